@@ -107,6 +107,27 @@ def test_lowering_the_threshold_hides_no_vote_that_crossed_the_former_one(weeks)
     assert weeks.news() == {1: "high_vote"}
 
 
+@pytest.mark.parametrize(
+    ("first", "edits", "news"),
+    [
+        ("1", [["GENE1"]], {1: "high_vote"}),
+        ("1", [["1", "GENE1"], ["GENE1"]], {1: "high_vote"}),
+        ("GENE1", [["1"]], {1: "high_vote"}),
+        ("GENE1", [["GENE2"], ["GENE1"]], {1: "high_vote", 3: "high_vote"}),
+        ("GENE1", [["GENE2"]], {}),
+    ],
+)
+def test_a_variant_that_stays_watched_keeps_its_pending_alert(weeks, first, edits, news):
+    weeks.load(LOW)
+    weeks.edit(first)
+    weeks.load(LOW)
+    weeks.load(HIGH, sub(3, 3, summary=text(0.9)), score=False)
+    for listed in edits:
+        weeks.edit(*listed)
+    drain(weeks.store)
+    assert weeks.news() == news
+
+
 def test_a_panel_added_later_gets_a_note_on_its_backlog_and_no_alert(weeks):
     weeks.load(LOW)
     weeks.load(HIGH)

@@ -25,16 +25,20 @@ analyze moved (scv, variation_id, heir);
 
 -- What the panel wants of single variants. As a table it has an index and statistics, whatever the panel's size.
 create temp table wanted on commit drop as
-select variation_id, min(since) as since, bool_or(taken) as taken, max(digest_id) is not null as alerted,
+select variation_id, min(since) as since, min(formerly) as formerly, bool_or(taken) as taken,
+       max(digest_id) is not null as alerted,
        (array_agg(gene order by digest_id desc nulls last))[1] as gene,
        (array_agg(name order by digest_id desc nulls last))[1] as name
 from (
-    select heir(variation_id), null::integer, false, digest_id, gene, name from alert where panel_id = %(panel)s
+    select heir(variation_id), null::integer, null::integer, false, digest_id, gene, name from alert where panel_id = %(panel)s
     union all
-    select heir(variation_id), null, true, null, null, null from decision where panel_id = %(panel)s and state = 'taken'
+    select heir(variation_id), null, null, true, null, null, null from decision where panel_id = %(panel)s and state = 'taken'
     union all
-    select unnest(variation_ids), since, false, null, null, null from panel_entry where panel_id = %(panel)s
-) cause (variation_id, since, taken, digest_id, gene, name)
+    select unnest(variation_ids), since, null, false, null, null, null from panel_entry where panel_id = %(panel)s
+    union all
+    select heir(former), null, since, false, null, null, null
+    from dropped_entry, unnest(variation_ids) former where panel_id = %(panel)s
+) cause (variation_id, since, formerly, taken, digest_id, gene, name)
 group by variation_id;
 create unique index on wanted (variation_id);
 analyze wanted (variation_id);
@@ -42,7 +46,7 @@ analyze wanted (variation_id);
 delete from lapsed_fact where panel_id = %(panel)s and held_on < %(today)s::date - %(days)s;
 
 -- name: variants
--- The changed variants that concern the panel. One is `listed` only if it changed after its entry was added.
+-- The changed variants that concern the panel. One is `listed` only if it changed after an entry for it was added.
 with touched as (
     select variation_id, case when every(latest is not null) then max(latest) end as latest
     from (select variation_id, latest from moved union all select heir, latest from moved) either
@@ -55,6 +59,9 @@ with touched as (
                select min(since) from panel_entry
                where panel_id = %(panel)s and kind = 'gene' and key = any(listed_genes(v.genes))
            )) as since,
+           least(wanted.formerly, (
+               select min(since) from dropped_entry where panel_id = %(panel)s and gene = any(listed_genes(v.genes))
+           )) as formerly,
            (%(org_id)s::integer is not null or %(org_name)s::text is not null) and (
                select count(*) filter (where s.org_id = %(org_id)s or s.submitter = %(org_name)s) > 0
                from submission s where s.variation_id = touched.variation_id
@@ -62,7 +69,7 @@ with touched as (
     from touched left join variant v using (variation_id) left join wanted using (variation_id)
 )
 select variation_id, gene, name,
-       since is not null and (latest is null or latest > since) as listed,
+       since is not null and (latest is null or latest > least(since, formerly)) as listed,
        taken or (alerted and (since is not null or gone or own)) as followed,
        array(select fact from lapsed_fact f where f.panel_id = %(panel)s and f.variation_id = c.variation_id) as recent
 from concerned c
@@ -81,6 +88,7 @@ left join moved m using (scv);
 
 -- name: end
 drop table moved, wanted;
+delete from dropped_entry where panel_id = %(panel)s;
 
 insert into lapsed_fact (panel_id, variation_id, fact, held_on)
 select %(panel)s, variation_id, fact,

@@ -17,6 +17,10 @@ with listed as (
 ), dropped as (
     delete from panel_entry e
     where panel_id = %(panel)s and not exists (select from listed where (listed.kind, listed.key) = (e.kind, e.key))
+    returning *
+), remembered as (
+    insert into dropped_entry
+    select panel_id, case when kind = 'gene' then key end, variation_ids, since from dropped
 )
 insert into panel_entry (panel_id, kind, key, text, since)
 select %(panel)s, kind, key, text, (select coalesce(max(id), 0) from release) from listed
