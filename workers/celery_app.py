@@ -5,7 +5,6 @@ import socket
 import ssl
 import threading
 import time
-from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -19,7 +18,6 @@ from vuswatch_core.errors import OutageError, UserError
 from vuswatch_core.settings import Settings
 from vuswatch_core.store import ledger
 from vuswatch_core.store.database import Store
-from vuswatch_core.store.outages import store_is_away
 from workers import dispatcher
 from workers.context import Context
 from workers.runner import run
@@ -29,17 +27,6 @@ _TIMEOUTS = {"socket_timeout": 10, "socket_connect_timeout": 5, "socket_keepaliv
 _OUTAGE_PAUSE_SECONDS = 2
 
 _log = structlog.get_logger(__name__)
-
-
-def _await_store(context: Context, job: ledger.Job | None) -> None:
-    """Hand the job back once PostgreSQL returns. A lease left to run out would count against the job's texts."""
-    while True:
-        with suppress(OutageError, psycopg.OperationalError):
-            connection = context.connection
-            if job:
-                ledger.postpone(connection, job, 0, None)
-            return
-        time.sleep(0.5)
 
 
 def make_app(store: Store, settings: Settings, broker_url: str) -> Celery:
@@ -72,15 +59,12 @@ def make_app(store: Store, settings: Settings, broker_url: str) -> Celery:
         return Context(store, settings)
 
     def run_job(job_id: int) -> None:
-        job = None
         try:
             if job := ledger.claim(context().connection, settings.lease_seconds, job_id):
                 run(context(), job)
         except (OutageError, psycopg.OperationalError) as error:
             _log.warning("job postponed", job_id=job_id, error=str(error))
             time.sleep(_OUTAGE_PAUSE_SECONDS)  # or it would prepare the whole backlog, over and over, for nothing
-            if store_is_away(error):
-                _await_store(context(), job)
 
     app.task(name=_TASK, shared=False)(run_job)
     return app

@@ -7,18 +7,16 @@ from dataclasses import dataclass
 import psycopg
 
 from vuswatch_core.errors import OutageError
+from vuswatch_core.progress import Progress
 from vuswatch_core.store import ledger
 from workers import chores
 from workers.context import Context, UnusableModelError
-from workers.runner import run
-
-PATIENCE_SECONDS = 120
-"""How long a command that runs the jobs itself waits out an outage."""
+from workers.runner import patience, run
 
 
 @dataclass(frozen=True)
 class Watcher:
-    progress: Callable[[float, float], None] = lambda done, total: None
+    progress: Progress = lambda done, total: None
     note: Callable[[str], None] = lambda message: None
 
 
@@ -34,8 +32,8 @@ def _run_next(context: Context) -> bool:
 
 
 class _Outages:
-    def __init__(self, note: Callable[[str], None], patience: float) -> None:
-        self._note, self._patience = note, patience
+    def __init__(self, note: Callable[[str], None], seconds: float) -> None:
+        self._note, self._patience = note, seconds
         self._since: float | None = None
 
     def over(self) -> None:
@@ -55,7 +53,7 @@ class _Outages:
 def drain(context: Context, watcher: Watcher, *, until: float | None = None, whole: bool = False) -> None:
     """Return when nothing is pending, or at `until` (monotonic). With workers, only `whole` waits for a next model."""
     local = not context.settings.broker_url
-    outages = _Outages(watcher.note, PATIENCE_SECONDS if local else float("inf"))
+    outages = _Outages(watcher.note, patience(context))
     said: set[str] = set()
     most = 0
     chores_due = time.monotonic() + chores.INTERVAL_SECONDS

@@ -1,6 +1,8 @@
 """Runs one claimed job, and settles it in the ledger whatever happens."""
 
+import math
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -13,9 +15,11 @@ from vuswatch_core.metrics import instruments as metrics
 from vuswatch_core.store import ledger, models
 from vuswatch_core.store.ledger import Job
 from vuswatch_core.store.locks import Lock, hold
+from vuswatch_core.store.outages import store_is_away
 from workers.context import Context, UnusableModelError
 from workers.registry import JOBS
 
+PATIENCE_SECONDS = 120
 MODEL_OUTAGE_SECONDS = 5
 OTHER_OUTAGE_SECONDS = 60
 # A process can die of a text, or of an outage. A batch is split early, which costs nothing; a text is blamed late.
@@ -81,6 +85,23 @@ def _being_replaced(context: Context, job: Job) -> bool:
     return models.id_of(context.connection, "next") not in (None, job.model_id)
 
 
+def patience(context: Context) -> float:
+    """How many seconds to wait out an outage. A command that runs the jobs itself has a user waiting."""
+    return math.inf if context.settings.broker_url else PATIENCE_SECONDS
+
+
+def _hand_back(context: Context, job: Job, seconds: float, cause: str) -> None:
+    """If need be, once PostgreSQL returns. A lease left to run out would count against the job's texts."""
+    deadline = time.monotonic() + patience(context)
+    while True:
+        try:
+            return ledger.postpone(context.connection, job, seconds, cause)
+        except (OutageError, psycopg.OperationalError) as error:
+            if time.monotonic() > deadline or not (isinstance(error, OutageError) or store_is_away(error)):
+                raise
+        time.sleep(0.5)
+
+
 def _settle(context: Context, job: Job) -> str:
     try:
         with _leased(context, job):
@@ -92,7 +113,7 @@ def _settle(context: Context, job: Job) -> str:
             return "failed"
         metrics.JOBS.labels(job.kind, "postponed").inc()
         seconds = MODEL_OUTAGE_SECONDS if job.model_id else OTHER_OUTAGE_SECONDS
-        ledger.postpone(context.connection, job, seconds, _describe(error))
+        _hand_back(context, job, 0 if store_is_away(error) else seconds, _describe(error))
         raise
     except Exception as error:
         _log.warning("job raised", error=_describe(error))

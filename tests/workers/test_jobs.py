@@ -2,6 +2,7 @@ from contextlib import closing
 from dataclasses import replace
 from threading import Thread
 
+import psycopg
 import pytest
 
 from producer.ingest import ingest
@@ -167,6 +168,19 @@ def test_an_outage_uses_up_no_attempts(store, db, file):
     assert [(job["state"], job["failures"]) for job in ledger.jobs(db, failed_only=False, limit=None)] == [
         ("pending", 0)
     ]
+
+
+def test_a_job_that_loses_postgresql_is_handed_back_with_no_lost_lease(store, db, file):
+    class Cutting(StatedScorer):
+        def score(self, texts):
+            db.execute("select pg_terminate_backend(%s, 5000)", [context.connection.info.backend_pid])
+            raise psycopg.OperationalError("the connection is lost")
+
+    ingest(store, vcv(file, JAN, [sub(1, 1, summary=text(0.9))]))
+    with closing(StatedContext(store, scorer=Cutting())) as context, pytest.raises(psycopg.OperationalError):
+        run(context, ledger.claim(context.connection, 30))
+    job = ledger.claim(db, 30)
+    assert (job.failures, job.lost_leases) == (0, 0)
 
 
 class Halving(StatedContext):
