@@ -100,13 +100,14 @@ def tagging_share(texts: Sequence[str], seconds: float) -> float:
 
 
 def main() -> None:
+    from benchmarks.measure import REAL_DATA
+
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", TOKENIZERS_PARALLELISM="false")
     from vuswatch_core.text.split import spans
     from vuswatch_core.training.labelled import read_labelled
 
-    data = Path(os.environ.get("VUSWATCH_REAL_DATA", Path(__file__).parents[2] / "shared" / "data"))
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("summaries", nargs="?", type=Path, default=data / "summaries.jsonl.gz")
+    parser.add_argument("summaries", nargs="?", type=Path, default=REAL_DATA / "summaries.jsonl.gz")
     rows = read_labelled(parser.parse_args().summaries)
     texts = list(dict.fromkeys(row.text for row in rows if not row.expert))
     sentences = [text[start:end] for text in texts for start, end in spans(text)]

@@ -25,6 +25,7 @@ import numpy as np
 import torch
 import transformers
 
+from benchmarks.measure import REAL_DATA
 from vuswatch_core.model.checkpoint import download, resolve
 from vuswatch_core.model.engine import Engine
 from vuswatch_core.model.tokens import Tokenizer
@@ -160,9 +161,8 @@ def compare(bench: Bench, scratch: Path) -> None:
 
 
 def main() -> None:
-    data = Path(os.environ.get("VUSWATCH_REAL_DATA", Path(__file__).parents[2] / "shared" / "data"))
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("summaries", type=Path, nargs="?", default=data / "summaries.jsonl.gz")
+    parser.add_argument("summaries", type=Path, nargs="?", default=REAL_DATA / "summaries.jsonl.gz")
     parser.add_argument("--model", type=Path, help=f"a trained BERT-base folder; default: {BASE} with a random head")
     parser.add_argument("--texts", type=int, default=1000, help="most texts for the whole command")
     parser.add_argument("--seconds", type=float, default=6, help="for each baseline and batch size")

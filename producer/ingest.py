@@ -11,10 +11,11 @@ from psycopg.types.json import Jsonb
 from producer import diff, guards
 from producer.hashes import RecordIndex
 from producer.releases import ReleaseFile, open_release
-from producer.staging import Progress, stage
+from producer.staging import stage
 from vuswatch_core.alerts.baseline import keep_earlier_scores
 from vuswatch_core.errors import UserError
 from vuswatch_core.panels.matching import on_release
+from vuswatch_core.progress import Progress
 from vuswatch_core.store import scope
 from vuswatch_core.store.database import Store
 from vuswatch_core.store.locks import Lock, hold

@@ -1,14 +1,14 @@
 """Finds the records whose hashes are new, and copies what they say into temporary tables."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from producer.hashes import RecordIndex, hash_records
 from producer.releases import ReleaseFile
 from producer.rendering import Batch, render
+from vuswatch_core.progress import Progress
 from vuswatch_core.store.sql import Connection
 
 BATCH_BYTES = 1 << 20
-Progress = Callable[[float, float], None]
 
 
 def _new_records(file: ReleaseFile, index: RecordIndex, progress: Progress) -> Iterator[Batch]:

@@ -43,7 +43,7 @@ def rank(
 ) -> list[Row]:
     """The prioritization table of the store that the settings name, or of the embedded one in `home`."""
     from vuswatch_core.panels.panel import get
-    from vuswatch_core.ranking.rules import HIGH, Direction
+    from vuswatch_core.ranking.rules import Direction
     from vuswatch_core.settings import Settings
     from vuswatch_core.store import table
     from vuswatch_core.store.database import connected
@@ -54,8 +54,7 @@ def rank(
             connection,
             Direction(direction),
             genes=[genes] if isinstance(genes, str) else genes,
-            panel_id=chosen.id if chosen else None,
-            threshold=chosen.threshold if chosen else HIGH,
+            panel=chosen,
             limit=limit,
         )
         return [{column: row[column] for column in table.COLUMNS} for row in rows]

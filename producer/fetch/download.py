@@ -4,7 +4,6 @@ import hashlib
 import os
 import re
 import shutil
-from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from email.utils import parsedate_to_datetime
@@ -15,8 +14,7 @@ import httpx
 from producer.fetch.server import Server, TransientError
 from vuswatch_core.errors import OutageError
 from vuswatch_core.metrics.instruments import DOWNLOADED_BYTES
-
-Progress = Callable[[float, float], None]
+from vuswatch_core.progress import Progress
 
 
 class ChecksumError(OutageError):

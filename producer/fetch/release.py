@@ -12,10 +12,11 @@ from pathlib import Path
 
 import structlog
 
-from producer.fetch.download import ChecksumError, Download, Progress, TooOldError, complete
+from producer.fetch.download import ChecksumError, Download, TooOldError, complete
 from producer.fetch.layout import Location
 from producer.fetch.server import NotFoundError, Server
 from vuswatch_core.errors import OutageError
+from vuswatch_core.progress import Progress
 
 _ROUNDS = 3
 _log = structlog.get_logger(__name__)

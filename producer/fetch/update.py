@@ -9,13 +9,14 @@ from pathlib import Path
 import psycopg
 
 from producer.fetch import server
-from producer.fetch.download import Download, Progress
+from producer.fetch.download import Download
 from producer.fetch.layout import locations
 from producer.fetch.release import Fetched, Fetcher, download_folder, prune
 from producer.ingest import Options, Report
 from producer.releases import open_release
 from vuswatch_core.errors import OutageError, UserError
 from vuswatch_core.logs import redact
+from vuswatch_core.progress import Progress
 from vuswatch_core.store.database import Store
 from vuswatch_core.store.sql import Row, one, queries
 

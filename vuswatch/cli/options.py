@@ -18,7 +18,11 @@ Model = Annotated[
 ]
 TextFilter = Annotated[
     Filter | None,
-    typer.Option("--filter", help="Which sentences the model reads. Default: the store's, or evidence-only."),
+    typer.Option(
+        "--filter",
+        case_sensitive=False,
+        help="Which sentences the model reads. Default: the store's, or evidence-only.",
+    ),
 ]
 SentenceModel = Annotated[
     Path | None, typer.Option("--sentence-model", help="A folder from `train-sentences`. Default: the shipped one.")

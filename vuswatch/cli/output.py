@@ -4,7 +4,7 @@ import json
 import shutil
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from enum import StrEnum
@@ -14,11 +14,10 @@ import typer
 
 from vuswatch_core import export
 from vuswatch_core.errors import UserError
+from vuswatch_core.progress import Progress
 
 TABLE_ROWS = 50
 _CLEAR_LINE = "\r\x1b[K"
-Progress = Callable[[float, float], None]
-"""Called with the work done and the total."""
 
 
 class Format(StrEnum):

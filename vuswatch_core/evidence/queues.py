@@ -2,6 +2,7 @@
 
 from itertools import zip_longest
 
+from vuswatch_core.panels.panel import from_row
 from vuswatch_core.store import table
 from vuswatch_core.store.sql import Connection, queries
 
@@ -13,8 +14,8 @@ def tops(connection: Connection, size: int, *, opted_in: bool = False) -> list[i
 
     Every queue's first comes before any queue's second.
     """
-    views = connection.execute(_SQL["panels"], [opted_in]).fetchall() + ([] if opted_in else [{}])
-    queues = [list(table.ranked(connection, limit=size, **view)) for view in views]
+    panels = [*map(from_row, connection.execute(_SQL["panels"], [opted_in])), *([] if opted_in else [None])]
+    queues = [list(table.ranked(connection, panel=panel, limit=size)) for panel in panels]
     return list(dict.fromkeys(row["variation_id"] for rows in zip_longest(*queues) for row in rows if row))
 
 

@@ -1,5 +1,5 @@
 -- name: panels
-select id as panel_id, threshold from panel where literature or not %s order by id;
+select * from panel where literature or not %s order by id;
 
 -- name: start_round
 with queues as (

@@ -8,7 +8,8 @@ from itertools import islice
 from psycopg.errors import QueryCanceled
 from psycopg.pq import TransactionStatus
 
-from vuswatch_core.ranking.rules import HIGH, REASONS, Direction
+from vuswatch_core.panels.panel import Panel
+from vuswatch_core.ranking.rules import REASONS, Direction
 from vuswatch_core.store.filters import Filters, View
 from vuswatch_core.store.sql import Connection, Row, one, queries, stream
 from vuswatch_core.store.table_query import Query, build
@@ -67,12 +68,12 @@ def ranked(
     direction: Direction = Direction.PATHOGENIC,
     *,
     genes: Sequence[str] = (),
-    panel_id: int | None = None,
-    threshold: float = HIGH,
+    panel: Panel | None = None,
     limit: int | None = None,
 ) -> Generator[Row, None, None]:
-    """The table in order, or the part of it in `genes` and in a panel."""
-    return listed(connection, Filters(direction=direction, gene=list(genes)), View(panel_id, threshold), limit)
+    """The table in order, or the part of it in `genes` and in a panel, at that panel's threshold."""
+    view = View(panel.id, panel.threshold) if panel else View()
+    return listed(connection, Filters(direction=direction, gene=list(genes)), view, limit)
 
 
 def page(

@@ -9,12 +9,12 @@ from pathlib import Path
 from xopen import xopen
 
 from vuswatch_core.errors import UserError
+from vuswatch_core.progress import Progress
 from vuswatch_core.synthetic import tables, vcv
 from vuswatch_core.synthetic.calls import Entry
 from vuswatch_core.synthetic.history import entries
 from vuswatch_core.synthetic.plan import Plan
 
-Progress = Callable[[float, float], None]
 _BATCH = 64
 
 

@@ -10,11 +10,11 @@ from filelock import FileLock, Timeout
 
 from vuswatch_core.errors import UserError
 from vuswatch_core.model.checkpoint import download, read_json
+from vuswatch_core.progress import Progress
 
 _PYTORCH_WEIGHTS = "pytorch_model.bin"
 _FAMILIES = ("bert", "roberta", "xlm-roberta")
 UNFINISHED = ".unfinished"
-Progress = Callable[[float, float], None]
 
 
 @dataclass(frozen=True)

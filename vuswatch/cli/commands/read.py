@@ -10,7 +10,7 @@ import typer
 from vuswatch.cli import options
 from vuswatch.cli.output import Format, FormatOption, JsonOption, LimitOption, note, print_json, print_rows, row_limit
 from vuswatch_core.ranking.explanations import NOT_SCORED
-from vuswatch_core.ranking.rules import HIGH, Direction
+from vuswatch_core.ranking.rules import Direction
 
 app = typer.Typer()
 Status = StrEnum("Status", {name: name for name in ("scored", *NOT_SCORED)})  # type: ignore[misc]
@@ -37,8 +37,7 @@ def rank(
             connection,
             direction,
             genes=options.symbols(gene),
-            panel_id=chosen.id if chosen else None,
-            threshold=chosen.threshold if chosen else HIGH,
+            panel=chosen,
             limit=row_limit(form, limit),
         )
         footer = provenance(about["release_date"], about["model"])
