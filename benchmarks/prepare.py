@@ -114,7 +114,7 @@ def main() -> None:
 
     kinds = ("plain", "first sight", "uncached", "repeated")
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
-        runs = [[pool.submit(timed, kind, data, texts).result() for kind in kinds] for _ in range(RUNS)]
+        runs = [[pool.submit(timed, kind, REAL_DATA, texts).result() for kind in kinds] for _ in range(RUNS)]
     seconds = dict(zip(kinds, map(median, zip(*runs, strict=True)), strict=True))
     report = {
         "distinct laboratory summaries": len(texts),

@@ -47,15 +47,21 @@ def test_starter_agrees_with_transformers_and_peft(starter, evidence, texts):
     assert np.abs(starter.score(evidence + texts).probabilities - expected).max() < TOLERANCE
 
 
-def test_bert_base_agrees_with_transformers(tmp_path, evidence):
+@pytest.fixture(scope="module")
+def bert_base(tmp_path_factory):
     torch.manual_seed(0)
     model = load(base := download("google-bert/bert-base-cased"), num_labels=3)
     model.classifier.weight.data *= 5  # A fresh head says a third for everything, and would agree with anything.
-    model.save_pretrained(tmp_path)
-    AutoTokenizer.from_pretrained(base).save_pretrained(tmp_path)
-    expected = reference(model, base, evidence[:12])
+    model.save_pretrained(folder := tmp_path_factory.mktemp("bert-base"))
+    AutoTokenizer.from_pretrained(base).save_pretrained(folder)
+    return folder
+
+
+def test_bert_base_agrees_with_transformers(bert_base, evidence):
+    texts = [*evidence[:12], "", "Absent.", "the " * 600, "\u4e2d 0.0001 !!!! ...."]
+    expected = reference(load(bert_base), bert_base, texts)
     assert np.ptp(expected, axis=0).max() > 3 * TOLERANCE
-    assert np.abs(score(tmp_path, evidence[:12]) - expected).max() < TOLERANCE
+    assert np.abs(score(bert_base, texts) - expected).max() < TOLERANCE
 
 
 @pytest.mark.parametrize(

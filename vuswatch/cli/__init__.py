@@ -1,6 +1,7 @@
 """The `vuswatch` command."""
 
 import errno
+import gc
 import io
 import os
 import sys
@@ -80,6 +81,7 @@ def _expected(error: Exception) -> tuple[str, int] | None:
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # at the default, collecting takes a fifth of the time of importing torch
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -91,3 +93,5 @@ def main() -> None:
             raise
         print(f"error: {printable(' '.join(expected[0].split()))}", file=sys.stderr)
         sys.exit(expected[1])
+    finally:
+        gc.freeze()  # or the interpreter would spend up to a second on collecting, as it exits

@@ -7,7 +7,7 @@ from pydantic import Field, FilePath
 
 from vuswatch_core.settings import Environment
 
-Precision = Literal["fp32", "bf16", "fp16"]
+Precision = Literal["fp32", "bf16", "fp16", "int8"]
 
 
 class EngineSettings(Environment):

@@ -11,6 +11,7 @@ from vuswatch_core.model.scorer import Scorer, open_scorer
 from vuswatch_core.settings import Settings
 from vuswatch_core.text.prepare import Preparer
 from vuswatch_core.text.prepared import Prepared, Sentence
+from vuswatch_core.text.split import punkt
 
 BATCH = 512
 REMEMBERED_TEXTS = 50_000
@@ -52,6 +53,7 @@ class _Score(NamedTuple):
 def load_scorer(model: str, check: bool = True) -> Scorer:
     """The model that a user names, on Triton if one is set."""
     scorer = open_scorer(resolve(model), Settings().triton_url)
+    punkt()  # importing NLTK takes a second, which the engine can spend calibrating
     if check:
         sanity.check(scorer)
     return scorer

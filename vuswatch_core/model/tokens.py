@@ -31,6 +31,16 @@ class Packed:
             yield Packed(self.ids[start : ends[last - 1]], self.lengths[first:last])
             first, start = last, int(ends[last - 1])
 
+    def divide(self, parts: int) -> list["Packed"]:
+        """At most so many runs of whole texts, in order and of about one size."""
+        ends = np.cumsum(self.lengths)
+        places = (ends - self.lengths / 2) * parts // ends[-1]
+        firsts = np.flatnonzero(np.diff(places)) + 1
+        return list(map(Packed, np.split(self.ids, ends[firsts - 1]), np.split(self.lengths, firsts)))
+
+    def select(self, chosen: NDArray[np.bool_]) -> "Packed":
+        return Packed(self.ids[chosen.repeat(self.lengths)], self.lengths[chosen])
+
 
 class _Words(dict[str, list[int]]):
     """WordPiece never looks across a space, and summaries repeat their words: each is split once."""

@@ -1,5 +1,7 @@
 """The one inference engine, behind both the embedded mode and Triton."""
 
+from collections.abc import Callable
+
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -7,11 +9,25 @@ from numpy.typing import NDArray
 from vuswatch_core.errors import OutageError, UserError
 from vuswatch_core.model.checkpoint import Checkpoint
 from vuswatch_core.model.engine import encoder
-from vuswatch_core.model.engine.kernels import Arithmetic, has_bf16
+from vuswatch_core.model.engine.kernels import Arithmetic, gains_from_int8, has_bf16
 from vuswatch_core.model.settings import EngineSettings, Precision
 from vuswatch_core.model.tokens import Packed
 
-_DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
+_DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16, "int8": torch.bfloat16}
+_INT8_WIDTH = 768
+"""With narrower matrices, as in `starter`, rounding costs about what it saves."""
+
+
+def _precisions(checkpoint: Checkpoint, cuda: bool) -> list[Precision]:
+    """Those that can run, the default first."""
+    if cuda:
+        return ["fp16", "bf16", "fp32"]
+    if not has_bf16():
+        return ["fp32", "bf16", "fp16"]
+    widths = [checkpoint.config.get(name, 0) for name in ("hidden_size", "intermediate_size")]
+    if gains_from_int8() and all(width >= _INT8_WIDTH and width % 64 == 0 for width in widths):
+        return ["int8", "bf16", "fp32", "fp16"]
+    return ["bf16", "fp32", "fp16"]
 
 
 class Engine:
@@ -20,21 +36,34 @@ class Engine:
         cuda = settings.device != "cpu" and torch.cuda.is_available()
         if settings.device == "cuda" and not cuda:
             raise UserError("VUSWATCH_DEVICE is cuda, but torch finds no GPU")
-        device = torch.device("cuda", gpu) if cuda else torch.device("cpu")
+        possible = _precisions(checkpoint, cuda)
         self.checkpoint = checkpoint
-        self.precision = precision or settings.precision or ("fp16" if cuda else "bf16" if has_bf16() else "fp32")
+        self.precision = precision or settings.precision or possible[0]
+        if self.precision not in possible:
+            raise UserError(
+                "int8 is for models of BERT-base's size, on CPUs with AVX-512 BF16: unset VUSWATCH_PRECISION"
+            )
         try:
-            if encoder.knows(checkpoint.config):
-                self._logits = encoder.PackedEncoder(checkpoint, Arithmetic(device, _DTYPES[self.precision])).logits
-            else:
-                from vuswatch_core.model.engine.plain import PlainModel
-
-                self._logits, self.precision = PlainModel(checkpoint, device).logits, "fp32"
+            self._logits = self._load(torch.device("cuda", gpu) if cuda else torch.device("cpu"))
         except (KeyError, ValueError, RuntimeError) as error:
             cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error).splitlines()[0]
             raise UserError(
                 f"cannot load the model {checkpoint.name!r}: {cause}. Give `--model FOLDER` or `--model starter`"
             ) from error
+
+    def _load(self, device: torch.device) -> Callable[[Packed], torch.Tensor]:
+        if not encoder.knows(self.checkpoint.config):
+            from vuswatch_core.model.engine.plain import PlainModel
+
+            self.precision = "fp32"
+            return PlainModel(self.checkpoint, device).logits
+        packed = encoder.PackedEncoder(self.checkpoint, Arithmetic(device, _DTYPES[self.precision]))
+        if self.precision != "int8":
+            return packed.logits
+
+        from vuswatch_core.model.engine.draft import Drafter
+
+        return Drafter(self.checkpoint, packed).logits
 
     def probabilities(self, packed: Packed) -> NDArray[np.float32]:
         """One row a text, in the order of `Label`."""

@@ -1,6 +1,7 @@
 """BERT and RoBERTa classifiers over texts packed end to end, so that no work goes into padding."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
@@ -12,13 +13,12 @@ from torch import Tensor
 from torch.nn import functional
 
 from vuswatch_core.model.checkpoint import Checkpoint
-from vuswatch_core.model.engine.kernels import Arithmetic, Linear, Spans, attend
+from vuswatch_core.model.engine import kernels
+from vuswatch_core.model.engine.kernels import Arithmetic, Linear, Spans
+from vuswatch_core.model.engine.memory import tune_memory
 from vuswatch_core.model.engine.weights import read_weights
 from vuswatch_core.model.tokens import Packed
 
-# A CPU wants a pack's activations in its cache; a GPU wants enough work to hide the launches.
-CPU_PACK_TOKENS = 1024
-GPU_PACK_TOKENS = 65_536
 # Read once: the threads that we start lower torch's default for any that come later.
 _CORES = torch.get_num_threads()
 
@@ -29,6 +29,7 @@ _HEADS = {
 }
 
 Pair = tuple[Tensor, Tensor]
+Product = Callable[[Tensor, Spans], Tensor]
 
 
 def knows(config: Mapping[str, Any]) -> bool:
@@ -41,25 +42,27 @@ def knows(config: Mapping[str, Any]) -> bool:
 
 
 @dataclass(frozen=True)
-class _Layer:
-    query_key_value: Linear
-    mix: Linear
+class Layer:
+    query_key_value: Product
+    attend: kernels.Attention
+    mix: Product
     mix_norm: Pair
-    widen: Linear
-    narrow: Linear
+    widen: Product
+    narrow: Product
     narrow_norm: Pair
 
 
 class PackedEncoder:
     def __init__(self, checkpoint: Checkpoint, arithmetic: Arithmetic) -> None:
         config, weights = checkpoint.config, read_weights(checkpoint)
-        self._arithmetic, self._flash = arithmetic, arithmetic.flash
+        tune_memory()
+        self._arithmetic = arithmetic
         self._heads: int = config["num_attention_heads"]
         self._epsilon: float = config.get("layer_norm_eps", 1e-12)
 
         # A pack for each core, on one thread. Sharing each product among the cores makes all wait for the slowest,
         # which took three times as long while other processes ran.
-        self._threads = ThreadPoolExecutor(_CORES, "engine", torch.set_num_threads, (1,))
+        self.threads = ThreadPoolExecutor(_CORES, "engine", torch.set_num_threads, (1,))
 
         def pair(name: str, dtype: torch.dtype) -> Pair:
             return arithmetic.own(weights[f"{name}.weight"], dtype), arithmetic.own(weights[f"{name}.bias"], dtype)
@@ -69,10 +72,10 @@ class PackedEncoder:
         self._words = arithmetic.own(weights["embeddings.word_embeddings.weight"])
         self._first_norm = pair("embeddings.LayerNorm", arithmetic.residual)
         names = [f"encoder.layer.{number}" for number in range(config["num_hidden_layers"])]
-        self._layers = list(self._threads.map(partial(self._layer, weights), names))
+        self.layers = list(self.threads.map(partial(self._layer, weights), names))
         self._pool, self._classify = (pair(name, torch.float32) for name in _HEADS[config["model_type"]])
 
-    def _layer(self, weights: Mapping[str, Tensor], layer: str) -> _Layer:
+    def _layer(self, weights: Mapping[str, Tensor], layer: str) -> Layer:
         def pair(name: str) -> Pair:
             return weights[f"{layer}.{name}.weight"], weights[f"{layer}.{name}.bias"]
 
@@ -83,8 +86,9 @@ class PackedEncoder:
         query, key, value = (pair(f"attention.self.{part}") for part in ("query", "key", "value"))
         scale = (len(query[1]) // self._heads) ** -0.5
         weight, bias = (torch.cat([query[part] * scale, key[part], value[part]]) for part in (0, 1))
-        return _Layer(
+        return Layer(
             Linear(weight, bias, self._arithmetic),
+            kernels.attend_in_one_call if self._arithmetic.flash else kernels.attend,
             Linear(*pair("attention.output.dense"), self._arithmetic),
             norm("attention.output.LayerNorm"),
             Linear(*pair("intermediate.dense"), self._arithmetic, gelu=True),
@@ -92,28 +96,29 @@ class PackedEncoder:
             norm("output.LayerNorm"),
         )
 
-    def logits(self, packed: Packed) -> Tensor:
+    def logits(self, packed: Packed, layers: list[Layer] | None = None) -> Tensor:
+        run = partial(self.run, layers=layers or self.layers)
         if self._arithmetic.device.type == "cuda":
             # Nothing here waits for the GPU, so the packs queue up behind one another.
-            return torch.cat([self._run(pack) for pack in packed.split(GPU_PACK_TOKENS)])
-        size = min(CPU_PACK_TOKENS, len(packed.ids) // _CORES)
-        return torch.cat(list(self._threads.map(self._run, packed.split(size))))
+            return torch.cat([run(pack) for pack in packed.split(kernels.GPU_PACK_TOKENS)])
+        rounds = math.ceil(len(packed.ids) / (_CORES * kernels.PACK_TOKENS))
+        return torch.cat(list(self.threads.map(run, packed.divide(rounds * _CORES))))
 
     @torch.inference_mode()
-    def _run(self, pack: Packed) -> Tensor:
+    def run(self, pack: Packed, layers: list[Layer]) -> Tensor:
         arithmetic, dtype = self._arithmetic, self._arithmetic.dtype
         places = np.arange(len(pack.ids)) - np.repeat(np.cumsum(pack.lengths) - pack.lengths, pack.lengths)
         ids, positions = arithmetic.send(torch.from_numpy(np.stack([pack.ids, places])))
         asking = spans = Spans.of(pack.lengths.tolist(), arithmetic)
         x = self._norm(self._words.index_select(0, ids), self._places.index_select(0, positions), self._first_norm)
-        for layer in self._layers:
-            query, key, value = layer.query_key_value(x.to(dtype)).view(len(x), 3, self._heads, -1).unbind(1)
-            if layer is self._layers[-1]:
+        for layer in layers:
+            query, key, value = layer.query_key_value(x.to(dtype), spans).view(len(x), 3, self._heads, -1).unbind(1)
+            if layer is layers[-1]:
                 # The head reads only each text's first token.
                 x, query = x.index_select(0, spans.bounds[:-1]), query.index_select(0, spans.bounds[:-1])
                 asking = Spans.of([1] * len(x), arithmetic)
-            x = self._norm(x, layer.mix(attend(query, key, value, asking, spans, self._flash)), layer.mix_norm)
-            x = self._norm(x, layer.narrow(layer.widen(x.to(dtype))), layer.narrow_norm)
+            x = self._norm(x, layer.mix(layer.attend(query, key, value, asking, spans), asking), layer.mix_norm)
+            x = self._norm(x, layer.narrow(layer.widen(x.to(dtype), asking), asking), layer.narrow_norm)
         return functional.linear(functional.linear(x.float(), *self._pool).tanh(), *self._classify)
 
     def _norm(self, x: Tensor, update: Tensor, norm: Pair) -> Tensor:

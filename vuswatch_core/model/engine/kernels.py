@@ -1,11 +1,17 @@
 """The encoder's two heavy steps, matrix products and attention, on each kind of hardware."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate
 
 import torch
 from torch import Tensor
 from torch.nn import functional
+
+# A CPU wants a pack's activations in its cache; a GPU wants enough work to hide the launches.
+PACK_TOKENS = 1536
+GPU_PACK_TOKENS = 65_536
 
 
 @dataclass(frozen=True)
@@ -45,24 +51,12 @@ def has_bf16() -> bool:
     return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
 
 
-class Linear:
-    def __init__(self, weight: Tensor, bias: Tensor, arithmetic: Arithmetic, gelu: bool = False) -> None:
-        self._onednn, self._gelu = arithmetic.onednn, gelu
-        self._weight, self._bias = arithmetic.own(weight, arithmetic.dtype), arithmetic.own(bias, arithmetic.dtype)
-        if self._onednn:
-            self._weight = torch.ops.mkldnn._reorder_linear_weight(self._weight, 1024)
-
-    def __call__(self, x: Tensor) -> Tensor:
-        y: Tensor
-        if self._onednn:
-            after = "gelu" if self._gelu else "none"
-            y = torch.ops.mkldnn._linear_pointwise(x, self._weight, self._bias, after, [], "none")
-        elif self._gelu:
-            # On CUDA this is cuBLASLt's GELU epilogue.
-            y = torch._addmm_activation(self._bias, x, self._weight.T, use_gelu=True)
-        else:
-            y = functional.linear(x, self._weight, self._bias)
-        return y
+def gains_from_int8() -> bool:
+    """With AMX, bf16 products are already cheaper than the rounding around them."""
+    capabilities = torch.cpu.get_capabilities()
+    return bool(capabilities.get("avx512_bf16") and capabilities.get("avx512_vnni")) and not capabilities.get(
+        "amx_bf16"
+    )
 
 
 @dataclass(frozen=True)
@@ -76,18 +70,68 @@ class Spans:
     def of(cls, lengths: list[int], arithmetic: Arithmetic) -> "Spans":
         return cls(lengths, arithmetic.send(torch.tensor([0, *accumulate(lengths)], dtype=torch.int32)))
 
+    @cached_property
+    def ends(self) -> Tensor:
+        """Whether each token is the first or the last of its text."""
+        ends = torch.zeros(sum(self.lengths), dtype=torch.bool)
+        ends[self.bounds[:-1]] = ends[self.bounds[1:] - 1] = True
+        return ends
 
-def attend(query: Tensor, key: Tensor, value: Tensor, asking: Spans, spans: Spans, flash: bool) -> Tensor:
+
+Attention = Callable[[Tensor, Tensor, Tensor, Spans, Spans], Tensor]
+
+
+class Linear:
+    """It takes `spans` only so that an `Int8Linear` can stand in for it."""
+
+    def __init__(self, weight: Tensor, bias: Tensor, arithmetic: Arithmetic, gelu: bool = False) -> None:
+        self._onednn, self.gelu = arithmetic.onednn, gelu
+        self._weight, self._bias = arithmetic.own(weight, arithmetic.dtype), arithmetic.own(bias, arithmetic.dtype)
+        if self._onednn:
+            self._weight = torch.ops.mkldnn._reorder_linear_weight(self._weight, PACK_TOKENS)
+
+    def parameters(self) -> tuple[Tensor, Tensor]:
+        return self._weight.to_dense(), self._bias
+
+    def __call__(self, x: Tensor, spans: Spans | None = None) -> Tensor:
+        y: Tensor
+        if self._onednn:
+            after = "gelu" if self.gelu else "none"
+            y = torch.ops.mkldnn._linear_pointwise(x, self._weight, self._bias, after, [], "none")
+        elif self.gelu:
+            # On CUDA this is cuBLASLt's GELU epilogue.
+            y = torch._addmm_activation(self._bias, x, self._weight.T, use_gelu=True)
+        else:
+            y = functional.linear(x, self._weight, self._bias)
+        return y
+
+
+def _by_text(query: Tensor, key: Tensor, value: Tensor, asking: Spans, spans: Spans) -> Iterator[tuple[Tensor, ...]]:
+    queries, keys, values = (x.transpose(0, 1) for x in (query, key, value))
+    return zip(queries.split(asking.lengths, 1), *(x.split(spans.lengths, 1) for x in (keys, values)), strict=True)
+
+
+def attend(query: Tensor, key: Tensor, value: Tensor, asking: Spans, spans: Spans) -> Tensor:
     """Attention within each text. The tensors are (tokens, heads, head size), and the query is scaled already."""
-    if flash:
-        from torch.nn.attention.varlen import varlen_attn
+    texts = _by_text(query, key, value, asking, spans)
+    parts = [functional.scaled_dot_product_attention(q[None], k[None], v[None], scale=1.0)[0] for q, k, v in texts]
+    return torch.cat([part.transpose(0, 1) for part in parts]).flatten(1)
 
-        longest = max(asking.lengths), max(spans.lengths)
-        mixed = varlen_attn(query, key, value, asking.bounds, spans.bounds, *longest, scale=1.0)
-        assert isinstance(mixed, Tensor)
-        return mixed.flatten(1)
-    # Two plain products would be a little faster, but would round the attention logits to 16 bits: twice the error.
-    queries, keys, values = (x.transpose(0, 1)[None] for x in (query, key, value))
-    texts = zip(queries.split(asking.lengths, 2), *(x.split(spans.lengths, 2) for x in (keys, values)), strict=True)
-    parts = [functional.scaled_dot_product_attention(q, k, v, scale=1.0).transpose(1, 2) for q, k, v in texts]
-    return torch.cat(parts, 1).view(len(query), -1)
+
+def attend_roughly(query: Tensor, key: Tensor, value: Tensor, asking: Spans, spans: Spans) -> Tensor:
+    """The same in a third of the time. Its logits are rounded to bf16, and one over 88 gives NaN."""
+    mixed = torch.empty(query.shape, dtype=query.dtype)
+    parts = mixed.transpose(0, 1).split(asking.lengths, 1)
+    for (q, k, v), part in zip(_by_text(query, key, value, asking, spans), parts, strict=True):
+        weights = torch.bmm(q, k.contiguous().mT).exp_()
+        torch.div(torch.bmm(weights, v), weights.sum(-1, True), out=part)
+    return mixed.flatten(1)
+
+
+def attend_in_one_call(query: Tensor, key: Tensor, value: Tensor, asking: Spans, spans: Spans) -> Tensor:
+    from torch.nn.attention.varlen import varlen_attn
+
+    longest = max(asking.lengths), max(spans.lengths)
+    mixed = varlen_attn(query, key, value, asking.bounds, spans.bounds, *longest, scale=1.0)
+    assert isinstance(mixed, Tensor)
+    return mixed.flatten(1)

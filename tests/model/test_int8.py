@@ -1,0 +1,89 @@
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import load_file, save_file
+from scipy.linalg import hadamard
+
+from vuswatch_core.errors import UserError
+from vuswatch_core.model.checkpoint import resolve
+from vuswatch_core.model.engine import Engine, draft, kernels
+from vuswatch_core.model.engine.encoder import PackedEncoder
+from vuswatch_core.model.engine.int8 import Int8Linear
+from vuswatch_core.model.engine.rounding import ZERO, round_rows
+from vuswatch_core.model.tokens import Packed, Tokenizer
+from vuswatch_core.text.prepare import Preparer
+from vuswatch_core.training.labelled import read_labelled
+
+BF16 = kernels.Arithmetic(torch.device("cpu"), torch.bfloat16)
+needs_int8 = pytest.mark.skipif(not kernels.gains_from_int8(), reason="needs a CPU on which int8 is used")
+
+
+@pytest.mark.parametrize("width", [64, 768, 3072])
+def test_rounding_is_within_half_a_step(width):
+    torch.manual_seed(width)
+    x, gain, shift = (torch.randn(40, width) ** 3).bfloat16(), torch.rand(width) + 0.5, torch.randn(width)
+    spread = torch.kron(torch.tensor(hadamard(16), dtype=torch.float32), torch.eye(width // 16))
+    expected = (x * gain + shift) @ spread
+    for least in (0, 2.0):
+        rounded, steps = round_rows(x, gain, shift, least)
+        torch.testing.assert_close(steps, (expected.abs().amax(1) / 127).clamp(min=least))
+        assert ((rounded.float() - ZERO) - expected / steps[:, None]).abs().max() < 0.501
+
+
+def test_dividing_and_selecting_keep_texts_whole_and_in_order():
+    random = np.random.default_rng(0)
+    for _ in range(200):
+        lengths = random.integers(1, random.choice([3, 512]), random.integers(1, 30), np.int32)
+        packed = Packed(np.arange(len(lengths), dtype=np.int32).repeat(lengths), lengths)
+        parts = packed.divide(most := random.integers(1, 12))
+        assert len(parts) <= most
+        assert np.array_equal(np.concatenate([part.ids for part in parts]), packed.ids)
+        chosen = packed.select(mask := random.random(len(lengths)) < 0.5)
+        assert np.array_equal(np.unique(chosen.ids), np.flatnonzero(mask))
+        for part in (*parts, chosen):
+            assert np.array_equal(np.unique(part.ids, return_counts=True)[1], part.lengths)
+
+
+@needs_int8
+@pytest.mark.parametrize("gelu", [False, True])
+def test_a_product_survives_large_features_and_rows_unlike_the_sample(gelu):
+    torch.manual_seed(0)
+    exact = kernels.Linear(torch.randn(128, 256) / 16, torch.randn(128), BF16, gelu)
+    x = torch.randn(600, 256)
+    x[:, 7] = 3 * x[:, 7] + 20
+    x[550] *= 40
+    sample, x = x.bfloat16().split(500)
+    y, expected = Int8Linear(exact, sample)(x, kernels.Spans.of([60, 40], BF16)), exact(x)
+    assert ((y - expected).norm(dim=1) / expected.norm(dim=1)).max() < 0.025
+    torch.testing.assert_close(y[[0, 59, 60, 99]], expected[[0, 59, 60, 99]])
+
+
+@needs_int8
+def test_a_trained_model_stays_within_tolerance_because_unsure_texts_are_scored_again(real_data):
+    rows = [row.text for row in read_labelled(real_data / "summaries.jsonl.gz") if not row.expert][::5]
+    checkpoint = resolve("starter")
+    packed, _ = Tokenizer(checkpoint.tokenizer).encode([p.evidence for p in Preparer().prepare(rows) if p.evidence])
+    encoder = PackedEncoder(checkpoint, BF16)
+    with torch.inference_mode():
+        drafted, careful = draft.Drafter(checkpoint, encoder).logits(packed), encoder.logits(packed)
+    expected = torch.tensor(Engine(checkpoint, "fp32").probabilities(packed))
+    assert (drafted.softmax(1)[:, checkpoint.order] - expected).abs().max() < draft.TOLERANCE
+    unsure, again = expected.amax(1) < 0.85, (drafted - careful).abs().amax(1) < 1e-4
+    assert unsure.any() and again[unsure].all() and again.float().mean() < 0.25
+
+
+@needs_int8
+def test_attention_that_overflows_in_the_draft_costs_no_score(tiny, edited, texts):
+    weights = load_file(tiny / "model.safetensors")
+    sharp = {name: value * 1000 for name, value in weights.items() if name.endswith("query.weight")}
+    save_file(weights | sharp, (folder := edited(tiny)) / "model.safetensors")
+    checkpoint = resolve(str(folder))
+    packed, _ = Tokenizer(checkpoint.tokenizer).encode(texts)
+    encoder = PackedEncoder(checkpoint, BF16)
+    with torch.inference_mode():
+        assert torch.equal(draft.Drafter(checkpoint, encoder).logits(packed), encoder.logits(packed))
+
+
+def test_int8_is_refused_where_it_is_not_used(tiny):
+    with pytest.raises(UserError, match="unset VUSWATCH_PRECISION"):
+        Engine(resolve(str(tiny)), "int8")

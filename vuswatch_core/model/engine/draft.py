@@ -1,0 +1,92 @@
+"""Scores every text in int8, then again in bf16 where int8's error could show in a probability.
+
+An error of e between logits moves a probability p by about e p (1 - p). So it vanishes where the model is sure, and a
+trained model is sure of most texts. A bound on e is set for each checkpoint, from made-up probes.
+"""
+
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from vuswatch_core.model.checkpoint import Checkpoint
+from vuswatch_core.model.engine.encoder import Layer, PackedEncoder, Product
+from vuswatch_core.model.engine.int8 import Int8Linear
+from vuswatch_core.model.engine.kernels import Linear, Spans, attend_roughly
+from vuswatch_core.model.sanity import CLEAR_CUT
+from vuswatch_core.model.tokens import Packed, Tokenizer
+
+TOLERANCE = 0.02
+# The bound is the larger of two guesses: from how far the probes move the logits, and from the error on the probes.
+_BOUND_PER_RANGE = 0.02
+_BOUND_PER_MEAN_ERROR = 6
+_USELESS_BOUND = 1.0
+"""Past this, e p (1 - p) is no longer a fair estimate, and too many texts would be scored twice."""
+
+# Made up. They add the notation and the numbers that the clear-cut texts lack.
+_NOTATION = (
+    "The c.2417G>A (p.Arg806His) change in exon 14 of MYO7B puts histidine in place of arginine at codon 806"
+    " (rs73019284; gnomAD 0.004%, 11/251,312 alleles). Three probands with cardiomyopathy carry it (PMID: 20481736,"
+    ' 31190452). SIFT: "Deleterious"; PolyPhen-2: "Benign"; REVEL 0.71.',
+    "NM_004321.7:c.1187+5_1187+8delGTAA was absent from 248920 controls, and 4/4 tools expect a weaker 5' donor. In"
+    " HEK293 cells a minigene kept 12% of normal splicing. p.L396Ffs*17 has a frequency of 3.2e-05 in Europeans.",
+)
+
+
+@dataclass(frozen=True)
+class _Draft:
+    layers: list[Layer]
+    bound: float
+
+
+def _converted(layers: list[Layer], convert: Callable[[Linear], Product]) -> list[Layer]:
+    """The last layer's tail sees only first tokens, and is left as it is."""
+
+    def converted(layer: Layer, *names: str) -> Layer:
+        products: dict[str, Any] = {name: convert(getattr(layer, name)) for name in names}
+        return replace(layer, **products)
+
+    whole = [converted(layer, "query_key_value", "mix", "widen", "narrow") for layer in layers[:-1]]
+    return [*whole, converted(layers[-1], "query_key_value")]
+
+
+def _calibrate(encoder: PackedEncoder, probes: Packed) -> _Draft:
+    rounded: dict[Linear, Future[Int8Linear]] = {}
+
+    def watched(linear: Linear) -> Product:
+        def run(x: Tensor, spans: Spans) -> Tensor:
+            rounded[linear] = encoder.threads.submit(Int8Linear, linear, x[~spans.ends])
+            return linear(x)
+
+        return run
+
+    exact = encoder.threads.submit(encoder.run, probes, _converted(encoder.layers, watched)).result()
+    layers = _converted(encoder.layers, lambda linear: rounded[linear].result())
+    layers = [replace(layer, attend=attend_roughly) for layer in layers]
+    gaps, draft_gaps = (logits[:, :, None] - logits[:, None, :] for logits in (exact, encoder.logits(probes, layers)))
+    moved, error = (gaps.amax(0) - gaps.amin(0)).max(), (draft_gaps - gaps).amax((1, 2)).mean()
+    return _Draft(layers, float(torch.maximum(_BOUND_PER_RANGE * moved, _BOUND_PER_MEAN_ERROR * error)))
+
+
+class Drafter:
+    def __init__(self, checkpoint: Checkpoint, encoder: PackedEncoder) -> None:
+        """Calibrates in the background, while the caller prepares its first texts."""
+        texts = [*(text for texts in CLEAR_CUT.values() for text in texts), *_NOTATION]
+        probes, _ = Tokenizer(checkpoint.tokenizer, checkpoint.max_tokens).encode(texts)
+        self._encoder = encoder
+        self._draft = ThreadPoolExecutor(1, "calibration").submit(_calibrate, encoder, probes)
+
+    def logits(self, packed: Packed) -> Tensor:
+        draft = self._draft.result()
+        if not draft.bound < _USELESS_BOUND:
+            return self._encoder.logits(packed)
+        logits = self._encoder.logits(packed, draft.layers)
+        probabilities = logits.softmax(-1)
+        # A NaN is not sure.
+        sure = (probabilities * (1 - probabilities)).amax(1) * draft.bound <= TOLERANCE
+        if not sure.all():
+            logits[~sure] = self._encoder.logits(packed.select(~sure.numpy()))
+        return logits
