@@ -10,6 +10,7 @@ from vuswatch_core.store.selection import Selection
 from vuswatch_core.store.sql import Connection, one, queries, script
 
 _SQL = queries(__file__)
+_STORE = _SQL["apply_submissions"] + _SQL["apply_variants"]
 TOUCHED = Selection("select variation_id from touched")
 """The variants of which anything stored may have changed."""
 
@@ -24,6 +25,8 @@ class Counts:
     stored: int
     """Submissions before the release."""
     touched: bool
+    unknown_terms: dict[str, int]
+    """The terms that we can't interpret, and in how many of the derived submissions each is."""
 
 
 def begin(connection: Connection) -> None:
@@ -34,19 +37,27 @@ def note_gone(connection: Connection, index: RecordIndex) -> None:
     connection.execute(_SQL["note_gone"], index.gone())
 
 
-def derive(connection: Connection, release_id: int, *, partial: bool) -> Counts:
-    parameters = {"release": release_id, "partial": partial}
+def derive(connection: Connection, release_id: int, *, partial: bool, empty_store: bool) -> Counts:
+    """A store that was empty holds the first row of each key already. The repeats are merged into it at once."""
+    parameters = {"release": release_id, "partial": partial, "empty_store": empty_store}
     script(connection, _SQL["find_affected"])
     for table, fields in (("submission", Submission._fields), ("variant", Variant._fields)):
         script(connection, _SQL["complete"].format(table=table, key=fields[0], columns=", ".join(fields)), parameters)
-    script(connection, _SQL["merge_submissions"] + _SQL["record_changes"], parameters)
-    return Counts(**one(connection, _SQL["count"], parameters))
+    script(
+        connection,
+        _SQL["merge_submissions"] + (_STORE if empty_store else _SQL["record_changes"]),
+        parameters,
+    )
+    new = "submission" if empty_store else "staged_submission"
+    script(connection, _SQL["record_additions"].format(new=new), parameters)
+    return Counts(
+        **one(connection, _SQL["count"].format(new=new), parameters), unknown_terms=_unknown_terms(connection, new)
+    )
 
 
-def unknown_terms(connection: Connection) -> dict[str, int]:
-    """The terms that we can't interpret, and in how many of the derived submissions each is."""
+def _unknown_terms(connection: Connection, table: str) -> dict[str, int]:
     unknown: Counter[str] = Counter()
-    for row in connection.execute(_SQL["terms"]):
+    for row in connection.execute(_SQL["terms"].format(new=table)):
         if row["kind"] == Kind.GERMLINE and not term(row["term"]).known:
             unknown[row["classification"]] += row["submissions"]
         if not review(row["review_status"]).known:
@@ -54,8 +65,12 @@ def unknown_terms(connection: Connection) -> dict[str, int]:
     return dict(unknown.most_common())
 
 
-def apply(connection: Connection, release_id: int) -> None:
-    script(connection, _SQL["apply_submissions"] + _SQL["apply_variants"], {"release": release_id})
+def apply(connection: Connection, release_id: int, *, empty_store: bool) -> None:
+    script(
+        connection,
+        ("" if empty_store else _STORE) + _SQL["describe_variants"],
+        {"release": release_id, "empty_store": empty_store},
+    )
 
 
 def touched_ids(connection: Connection) -> list[int]:

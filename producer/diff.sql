@@ -95,22 +95,23 @@ lateral (
 ) differing
 where new.scv is null or differing.fields <> '{}';
 
+-- name: record_additions
 insert into change (release_id, scv, variation_id, kind)
-select %(release)s, scv, variation_id, 'added' from staged_submission new
-where not exists (select from former where former.scv = new.scv);
+select %(release)s, scv, variation_id, 'added' from {new} new
+where %(empty_store)s or not exists (select from former where former.scv = new.scv);
 
 -- name: count
 select count(*) filter (where kind = 'added') as added,
        count(*) filter (where kind = 'changed') as changed,
        count(*) filter (where kind = 'removed') as removed,
-       (select count(*) from staged_submission) as staged,
+       (select count(*) from {new}) as staged,
        (select coalesce(sum(added - removed), 0) from release) as stored,
        exists (select from touched) as touched
 from change where release_id = %(release)s;
 
 -- name: terms
 select term, review_status, kind, min(classification) as classification, count(*) as submissions
-from staged_submission group by term, review_status, kind;
+from {new} group by term, review_status, kind;
 
 -- name: apply_submissions
 delete from outcome
@@ -140,14 +141,15 @@ group by part.variation_id, variation_id;
 delete from variant where variation_id in (select variation_id from affected_variant);
 insert into variant select * from staged_variant;
 
+-- name: describe_variants
 -- Where no record describes a variant, as in a submission_summary alone, its genes are the submitted ones.
 insert into variant (variation_id, gene, genes, replaces)
 select variation_id, mode() within group (order by submitted_gene),
        coalesce(array_agg(distinct gene) filter (where gene <> ''), '{}'), '{}'
-from touched
-join submission using (variation_id)
+from submission
 left join lateral regexp_split_to_table(submitted_gene, '\s*[;,|]\s*') gene on true
-where not exists (select from staged_variant described where described.variation_id = touched.variation_id)
+where (%(empty_store)s or variation_id in (select variation_id from touched))
+  and not exists (select from variant described where described.variation_id = submission.variation_id)
 group by variation_id;
 
 -- name: touched

@@ -11,7 +11,7 @@ from psycopg.types.json import Jsonb
 from producer import diff, guards
 from producer.hashes import RecordIndex
 from producer.releases import ReleaseFile, open_release
-from producer.staging import stage
+from producer.staging import Stager
 from vuswatch_core.alerts.baseline import keep_earlier_scores
 from vuswatch_core.errors import UserError
 from vuswatch_core.panels.matching import on_release
@@ -20,6 +20,7 @@ from vuswatch_core.store import scope
 from vuswatch_core.store.database import Store
 from vuswatch_core.store.locks import Lock, hold
 from vuswatch_core.store.rerank import rerank_all_models
+from vuswatch_core.store.selection import EVERY_VARIANT, Selection
 from vuswatch_core.store.sql import Connection, one, queries, script
 
 _SQL = queries(__file__)
@@ -85,15 +86,18 @@ def _load(
     if last and not options.rebaseline:
         guards.check_succession(file, dated, last, partial=partial)
 
-    indexes = _read(connection, files, progress, partial=partial, rebaseline=options.rebaseline)
     release_id = one(connection, _SQL["next_id"])["id"]
-    counts = diff.derive(connection, release_id, partial=partial)
+    # A dry run would leave dead rows behind, and in an excerpt a staged row replaces a stored one.
+    empty_store = release_id == 1 and not partial and not options.dry_run
+    stager = Stager(connection, release_id, empty_store=empty_store)
+    indexes = _read(connection, files, stager, progress, partial=partial, rebaseline=options.rebaseline)
+    counts = diff.derive(connection, release_id, partial=partial, empty_store=empty_store)
     guards.check_counts(file, counts, any_records=indexes[0].found_any(), allow_removals=options.allow_removals)
     in_file = counts.staged if partial else counts.stored + counts.added - counts.removed
     report = Report(
         *(dated, file.source.format, partial, counts.added, counts.changed, counts.removed),
         unchanged=in_file - counts.added - counts.changed,
-        unknown_terms=diff.unknown_terms(connection),
+        unknown_terms=counts.unknown_terms,
     )
     if options.dry_run:
         return report
@@ -105,14 +109,22 @@ def _load(
     if counts.touched or last is None or dated != last["release_date"]:
         row = {**asdict(report), "unknown_terms": Jsonb(report.unknown_terms), "source": file.path.name}
         connection.execute(_SQL["insert"], {**row, "id": release_id, "baseline": baseline})
-        _apply(connection, release_id, counts, backfill=baseline)
+        keep_earlier_scores(connection, release_id)
+        diff.apply(connection, release_id, empty_store=empty_store)
+        _follow(connection, release_id, counts, EVERY_VARIANT if empty_store else diff.TOUCHED, backfill=baseline)
         for index in indexes:
             index.save_excerpt(diff.touched_ids(connection)) if partial else index.save_release()
     return report
 
 
 def _read(
-    connection: Connection, files: dict[str, ReleaseFile], progress: Progress, *, partial: bool, rebaseline: bool
+    connection: Connection,
+    files: dict[str, ReleaseFile],
+    stager: Stager,
+    progress: Progress,
+    *,
+    partial: bool,
+    rebaseline: bool,
 ) -> list[RecordIndex]:
     """Stage the new records, and note the gone ones."""
     diff.begin(connection)
@@ -122,20 +134,21 @@ def _read(
     for name in ("release",) if keeps_variants else ("release", "variants"):
         indexes.append(index := RecordIndex(connection, name, trusted=not partial and not rebaseline))
         if name in files:
-            stage(connection, files[name], index, progress)
+            stager.stage(files[name], index, progress)
         if not partial:
             diff.note_gone(connection, index)
     return indexes
 
 
-def _apply(connection: Connection, release_id: int, counts: diff.Counts, *, backfill: bool) -> None:
-    keep_earlier_scores(connection, release_id)
-    diff.apply(connection, release_id)
+def _follow(
+    connection: Connection, release_id: int, counts: diff.Counts, variants: Selection, *, backfill: bool
+) -> None:
+    """Bring panels, jobs and ranks in step with the stored release."""
     if large := counts.staged > counts.stored / 5:
         # Without this, the queries below and the next command's would be planned for tables of the former size.
         script(connection, _SQL["analyze"])
     on_release(connection, release_id)
-    scope.hurry(connection, diff.TOUCHED, backfill=backfill)
-    rerank_all_models(connection, diff.TOUCHED)
+    scope.hurry(connection, variants, backfill=backfill)
+    rerank_all_models(connection, variants)
     if large:
         script(connection, _SQL["analyze_results"])

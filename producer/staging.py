@@ -1,14 +1,66 @@
-"""Finds the records whose hashes are new, and copies what they say into temporary tables."""
+"""Finds the records whose hashes are new, and copies what they say into PostgreSQL."""
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from producer.hashes import RecordIndex, hash_records
+from producer.parallel import BATCH_BYTES, Batch
 from producer.releases import ReleaseFile
-from producer.rendering import Batch, render
+from producer.rendering import NULL, Rows, render
 from vuswatch_core.progress import Progress
 from vuswatch_core.store.sql import Connection
 
-BATCH_BYTES = 1 << 20
+_COPY_BYTES = 1 << 19
+_KEY_PLACES = 1 << 26
+
+
+class _Table:
+    """Gathers rows, since each COPY has a cost of its own."""
+
+    def __init__(self, connection: Connection, name: str) -> None:
+        self._connection, self._name = connection, name
+        self._text = bytearray()
+
+    def write(self, text: bytes) -> None:
+        self._text += text
+        if len(self._text) >= _COPY_BYTES:
+            self.flush()
+
+    def flush(self) -> None:
+        if text := self._text:
+            self._text = bytearray()
+            with self._connection.cursor().copy(f"copy {self._name} from stdin (null '{NULL}')") as copy:
+                copy.write(text)
+
+
+class _Target:
+    """Rows are staged. In an empty store nothing needs comparing, so the first row of each key goes straight in."""
+
+    def __init__(self, connection: Connection, name: str, *, empty_store: bool, ending: str = "\n") -> None:
+        self._staged, self._stored = _Table(connection, f"staged_{name}"), _Table(connection, name)
+        self._ending = ending.encode()
+        # Two keys can share a place. The second is then staged, which is slower and no less right.
+        self._taken = np.zeros(_KEY_PLACES, bool) if empty_store else None
+
+    def write(self, rows: Rows) -> None:
+        if self._taken is None:
+            return self._staged.write(rows.text)
+        places = np.array(rows.keys, np.int64) % _KEY_PLACES
+        first = np.zeros(len(places), bool)
+        first[np.unique(places, return_index=True)[1]] = True
+        first &= ~self._taken[places]
+        self._taken[places] = True
+        text = rows.text
+        if not first.all():
+            lines = np.array(text.splitlines(keepends=True), object)
+            self._staged.write(b"".join(lines[~first]))
+            text = b"".join(lines[first])
+        return self._stored.write(text.replace(b"\n", self._ending))
+
+    def flush(self) -> None:
+        self._staged.flush()
+        self._stored.flush()
 
 
 def _new_records(file: ReleaseFile, index: RecordIndex, progress: Progress) -> Iterator[Batch]:
@@ -26,9 +78,16 @@ def _new_records(file: ReleaseFile, index: RecordIndex, progress: Progress) -> I
     yield batch
 
 
-def stage(connection: Connection, file: ReleaseFile, index: RecordIndex, progress: Progress) -> None:
-    for rendered in render(file.parse, _new_records(file, index, progress)):
-        index.add(rendered.hashes, rendered.variation_ids)
-        for table, text in (("staged_variant", rendered.variants), ("staged_submission", rendered.submissions)):
-            with connection.cursor().copy(f"copy {table} from stdin") as copy:
-                copy.write(text)
+class Stager:
+    def __init__(self, connection: Connection, release_id: int, *, empty_store: bool) -> None:
+        self._variants = _Target(connection, "variant", empty_store=empty_store)
+        added_and_changed_in = f"\t{release_id}\t{release_id}\n"
+        self._submissions = _Target(connection, "submission", empty_store=empty_store, ending=added_and_changed_in)
+
+    def stage(self, file: ReleaseFile, index: RecordIndex, progress: Progress) -> None:
+        for rendered in render(file.parse, _new_records(file, index, progress)):
+            index.add(rendered.hashes, rendered.variation_ids)
+            self._variants.write(rendered.variants)
+            self._submissions.write(rendered.submissions)
+        self._variants.flush()
+        self._submissions.flush()

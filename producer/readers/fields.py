@@ -32,6 +32,8 @@ _SEVERITY = {
 
 
 def number(text: str, what: str) -> int:
+    if text.isdecimal() and len(text) < 10:
+        return int(text)
     text = text.removesuffix(".0")  # as pandas writes a column of whole numbers that has a gap
     if not text.isdecimal() or len(text) > 10 or (value := int(text)) >= 1 << 31:
         raise MalformedError(f"{text[:40]!r} is not a {what}")

@@ -40,16 +40,21 @@ class _Fields:
 
 
 class _Texts:
-    """The text of every match of a path."""
+    """The text of every match of a path. Most have one or none, which its `probes` can fetch among other fields."""
 
     def __init__(self, path: str) -> None:
         self._select = XPathQuery(path).evaluate_node_set
-        self._first = _Fields(f"count({path})", path)
+        self.probes = f"count({path})", path
+        self._first = _Fields(*self.probes)
 
     def __call__(self, node: Node) -> list[str]:
-        count, first = self._first(node)
-        if count in ("0", "1"):
-            return [first] if count == "1" else []
+        return self.probed(node, *self._first(node))
+
+    def probed(self, node: Node, count: str, first: str) -> list[str]:
+        if count == "1":
+            return [first]
+        if count == "0":
+            return []
         found = self._select(node)
         found.sort()
         return [_TEXT(found[index]) for index in range(len(found))]
@@ -57,7 +62,7 @@ class _Texts:
 
 def _nodes(query: XPathQuery, node: Node) -> list[XPathNode]:
     found = query.evaluate_node_set(node)
-    return [found[index] for index in range(len(found))]
+    return [found[0]] if (count := len(found)) == 1 else [found[index] for index in range(count)]
 
 
 @dataclass(frozen=True)
@@ -97,7 +102,7 @@ _RCV_CONSEQUENCE = "Measure/AttributeSet[Attribute/@Type='MolecularConsequence']
 _VCV = _Layout(
     format="vcv",
     element="VariationArchive",
-    identity=_Fields("@VariationID", "@VariationName", "@VariationType"),
+    identity=_Fields("@VariationID", "@VariationName", "@VariationType", "count(ReplacedList)"),
     variant=XPathQuery("*/SimpleAllele|*/Haplotype|*/Genotype"),
     details=_Fields("XRefList/XRef[@DB='dbSNP']/@ID", *_places("Location/SequenceLocation")),
     genes=_Texts("(.|SimpleAllele|Haplotype/SimpleAllele)/GeneList/Gene/@Symbol"),
@@ -120,6 +125,7 @@ _RCV = _Layout(
         f"{_RCV_SET}/@ID",
         f"{_RCV_SET}/Name/{_PREFERRED}|{_RCV_SET}[not(Name/{_PREFERRED})]/Measure/Name/{_PREFERRED}",
         f"{_RCV_SET}[@Type!='Variant']/@Type|{_RCV_SET}/Measure/@Type",
+        "count(ReplacedList)",
     ),
     variant=XPathQuery(_RCV_SET),
     details=_Fields("Measure[last()=1]/XRef[@DB='dbSNP']/@ID", *_places("Measure[last()=1]/SequenceLocation")),
@@ -143,6 +149,12 @@ _CLASS = (
     "(Classification/GermlineClassification|Classification/SomaticClinicalImpact|Classification/NoClassification"
     "|Classification/OncogenicityClassification|Interpretation/Description|ClinicalSignificance/Description)"
 )
+_COMMENTS = _Texts(f"{_CALL}/Comment[not(@Type) or @Type='public']")
+# Not the citations of the lab's assertion method, or of the condition.
+_PMIDS = _Texts(
+    f"(.|{_CALL}|ObservedInList/ObservedIn|ObservedInList/ObservedIn/ObservedData|ObservedIn|ObservedIn/ObservedData)"
+    "/Citation/ID[@Source='PubMed']"
+)
 _ASSERTION = _Fields(
     "@ID",
     "ClinVarAccession/@Accession|ClinVarAccession/@Acc",
@@ -155,19 +167,16 @@ _ASSERTION = _Fields(
     f"{_CALL}/@DateLastEvaluated",
     "AttributeSet/Attribute[@Type='ModeOfInheritance']",
     "count(ReplacedList)",
-)
-_COMMENTS = _Texts(f"{_CALL}/Comment[not(@Type) or @Type='public']")
-# Not the citations of the lab's assertion method, or of the condition.
-_PMIDS = _Texts(
-    f"(.|{_CALL}|ObservedInList/ObservedIn|ObservedInList/ObservedIn/ObservedData|ObservedIn|ObservedIn/ObservedData)"
-    "/Citation/ID[@Source='PubMed']"
+    *_COMMENTS.probes,
+    *_PMIDS.probes,
 )
 _SUBMITTED_CONDITIONS = _Texts(f"TraitSet/Trait/Name/{_PREFERRED}")
 _REPLACED = _Texts("ReplacedList/Replaced/@Accession")
 
 
 def _submission(node: Node, variation_id: int, conditions: dict[str, list[str]]) -> Submission:
-    key, scv, version, submitter, org, element, called, status, day, inheritance, merged = _ASSERTION(node)
+    key, scv, version, submitter, org, element, called, status, day, inheritance, merged, *probed = _ASSERTION(node)
+    pmids = _PMIDS.probed(node, probed[2], probed[3])
     return Submission(
         fields.scv(scv),
         fields.number(version or "0", "version"),
@@ -176,17 +185,17 @@ def _submission(node: Node, variation_id: int, conditions: dict[str, list[str]])
         fields.number(org, "OrgID") if org else None,
         *classify(_KINDS.get(element, Kind.NONE), called, status),
         date.fromisoformat(day[:10]) if day else None,
-        fields.summary(_COMMENTS(node), "\n"),
+        None if probed[0] == "0" else fields.summary(_COMMENTS.probed(node, probed[0], probed[1]), "\n"),
         fields.distinct(conditions.get(key) or conditions.get("") or _SUBMITTED_CONDITIONS(node)),
         inheritance or None,
-        fields.distinct([pmid for pmid in map(str.strip, _PMIDS(node)) if pmid.isdecimal()]),
+        fields.distinct([pmid for pmid in map(str.strip, pmids) if pmid.isdecimal()]) if pmids else [],
         None,
         fields.distinct(_REPLACED(node)) if merged != "0" else (),
     )
 
 
 def _variant(layout: _Layout, record: XMLNode) -> Variant:
-    identifier, name, variant_type = layout.identity(record)
+    identifier, name, variant_type, merged = layout.identity(record)
     node = layout.variant.evaluate_node(record)
     rs, *place = layout.details(node)
     gene, genes = name_genes(name, layout.genes(node))
@@ -202,7 +211,9 @@ def _variant(layout: _Layout, record: XMLNode) -> Variant:
         f"rs{rs}" if rs else None,
         fields.place(*place[:6]),
         fields.place(*place[6:]),
-        sorted({fields.number(vcv[3:], "VCV") for vcv in _REPLACED(record) if vcv.startswith("VCV")}),
+        sorted({fields.number(vcv[3:], "VCV") for vcv in _REPLACED(record) if vcv.startswith("VCV")})
+        if merged != "0"
+        else [],
     )
 
 

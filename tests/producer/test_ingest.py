@@ -4,13 +4,15 @@ from datetime import date
 
 import pytest
 
-from producer import hashes, rendering
+from producer import diff, hashes, parallel, releases, rendering, staging
+from producer import ingest as ingesting
 from producer.ingest import Options, ingest
 from producer.readers import xml
 from tests.support.releases import FLAGGED, rcv, sub, table, text, variant_table, vcv
 from tests.support.scoring import load
 from vuswatch_core.errors import UserError
 from vuswatch_core.store import submissions, variants
+from vuswatch_core.store.database import Store
 from vuswatch_core.store.table import ranked
 
 A, B = sub(1, 10, summary=text(0.9)), sub(2, 20, "Pathogenic")
@@ -173,6 +175,37 @@ def test_text_is_stored_as_submitted(store, db, file):
     ingest(store, vcv(file, JAN, [odd]))
     (stored,) = submissions.current(db)
     assert (stored["summary"], stored["conditions"]) == (odd.summary, [odd.condition])
+
+
+def test_the_word_for_null_stays_text(store, db, file):
+    ingest(store, vcv(file, JAN, [sub(1, 1, summary="None", condition="None"), sub(2, 2)]))
+    assert [row["summary"] for row in submissions.current(db)] == ["None", None]
+    assert next(submissions.current(db))["conditions"] == ["None"]
+
+
+@pytest.mark.parametrize("form", [vcv, rcv])
+def test_a_first_load_stores_what_a_staged_one_would(new_database, file, monkeypatch, form):
+    """With few places, keys collide. With small batches, repeats come in later ones, and some overflow their slot."""
+    rows = [sub(n % 23 + 1, n % 23 % 7 + 1, summary=text(n / 100) * (40 if n == 30 else 1)) for n in range(60)]
+    rows += [sub(5, 7, "Pathogenic", version=2), sub(99, 99, "Odd term")]
+    direct, staged = Store(new_database()), Store(new_database())
+    form(file, JAN, rows)
+    stager, derive, apply = staging.Stager, diff.derive, diff.apply
+    with monkeypatch.context() as patch:
+        for module, name, original in ((ingesting, "Stager", stager), (diff, "derive", derive), (diff, "apply", apply)):
+            patch.setattr(module, name, lambda *a, f=original, **k: f(*a, **{**k, "empty_store": False}))
+        expected = ingest(staged, file)
+    for module, name, value in (
+        *((staging, "_KEY_PLACES", 16), (staging, "BATCH_BYTES", 1), (releases, "CHUNK_BYTES", 2000)),
+        *((rendering, "BATCHES_BEFORE_POOL", 1), (parallel, "_SLOT_BYTES", 6000)),
+    ):
+        monkeypatch.setattr(module, name, value)
+    assert ingest(direct, file) == expected
+    assert (expected.added, expected.unknown_terms) == (24, {"Odd term": 1})
+    with direct.connect() as one, staged.connect() as other:
+        for name in ("submission", "submission_part", "variant", "variant_part", "change", "outcome", "ranking"):
+            query = f"select t::text from {name} t order by 1"
+            assert one.execute(query).fetchall() == other.execute(query).fetchall(), name
 
 
 def test_a_pool_of_parsers_gives_the_same_and_refuses_the_same(store, db, file, monkeypatch):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from datetime import date
+from functools import lru_cache
 from typing import NamedTuple
 
 from vuswatch_core.clinvar.vocabulary import Kind, Label, review, term
@@ -62,6 +63,7 @@ class Record(NamedTuple):
     submissions: Sequence[Submission]
 
 
+@lru_cache(maxsize=4096)
 def classify(kind: Kind, classification: str, review_status: str) -> tuple[Kind, str, str, Label | None, str, int]:
     """A submission's fields from `kind` to `stars`. Oncogenicity shares terms with germline, but never a label."""
     name, label, _ = term(classification)

@@ -1,7 +1,8 @@
 """Labels truncating variants whose gene may not cause disease through loss of function. They read as pathogenic."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 DOUBTS = {
     "submitter": "Truncating, but a submitter says that loss of function is not an established mechanism for this gene",
@@ -28,6 +29,18 @@ _DENIED = re.compile(
 _AFFIRMED = re.compile(rf"{_LOSS}[^.;]{{0,60}}\b(?:is|are) (?:an? |the )?(?:well.)?{_SETTLED}\b", re.I)
 
 
+def _clauses_on_loss(summary: str) -> Iterator[str]:
+    """The patterns are slow and never cross a stop, so they are spared the rest."""
+    for clause in summary.lower().replace(";", ".").split("."):
+        if "loss" in clause or "lof" in clause or "haploinsuff" in clause or "truncating" in clause or "null" in clause:
+            yield clause
+
+
+@lru_cache(maxsize=4096)
+def _said(clause: str) -> str | None:
+    return "denied" if _DENIED.search(clause) else "affirmed" if _AFFIRMED.search(clause) else None
+
+
 def truncating(consequence: str | None, name: str | None) -> bool:
     return bool(_TRUNCATING.search(consequence) if consequence else _TRUNCATING_NAME.search(name or ""))
 
@@ -38,9 +51,9 @@ def lof_doubt(
     """A key of `DOUBTS`, or None for a variant that isn't truncating or whose gene's mechanism is established."""
     if not truncating(consequence, name):
         return None
-    texts = [summary for summary in summaries if summary]
-    if any(map(_DENIED.search, texts)):
+    said = {_said(clause) for summary in summaries if summary for clause in _clauses_on_loss(summary)}
+    if "denied" in said:
         return "submitter"
     if haploinsufficiency and "not yet" not in haploinsufficiency.lower():
         return None if _ESTABLISHED.match(haploinsufficiency) else "gene"
-    return None if any(map(_AFFIRMED.search, texts)) else "unrated"
+    return None if "affirmed" in said else "unrated"
