@@ -89,7 +89,7 @@ def _load(
     release_id = one(connection, _SQL["next_id"])["id"]
     # A dry run would leave dead rows behind, and in an excerpt a staged row replaces a stored one.
     empty_store = release_id == 1 and not partial and not options.dry_run
-    stager = Stager(connection, release_id, empty_store=empty_store)
+    stager = Stager(connection, release_id, file.source.format, empty_store=empty_store)
     indexes = _read(connection, files, stager, progress, partial=partial, rebaseline=options.rebaseline)
     counts = diff.derive(connection, release_id, partial=partial, empty_store=empty_store)
     guards.check_counts(file, counts, any_records=indexes[0].found_any(), allow_removals=options.allow_removals)

@@ -6,13 +6,14 @@ import numpy as np
 
 from producer.hashes import RecordIndex, hash_records
 from producer.parallel import BATCH_BYTES, Batch
+from producer.readers.source import ReleaseFormat
 from producer.releases import ReleaseFile
 from producer.rendering import NULL, Rows, render
 from vuswatch_core.progress import Progress
 from vuswatch_core.store.sql import Connection
 
 _COPY_BYTES = 1 << 19
-_KEY_PLACES = 1 << 26
+_KEY_PLACES = 1 << 30
 
 
 class _Table:
@@ -40,8 +41,8 @@ class _Target:
     def __init__(self, connection: Connection, name: str, *, empty_store: bool, ending: str = "\n") -> None:
         self._staged, self._stored = _Table(connection, f"staged_{name}"), _Table(connection, name)
         self._ending = ending.encode()
-        # Two keys can share a place. The second is then staged, which is slower and no less right.
-        self._taken = np.zeros(_KEY_PLACES, bool) if empty_store else None
+        # A bit for each key. Two can share one: the second is then staged, which is slower and no less right.
+        self._taken = np.zeros(_KEY_PLACES // 8, np.uint8) if empty_store else None
 
     def write(self, rows: Rows) -> None:
         if self._taken is None:
@@ -49,8 +50,9 @@ class _Target:
         places = np.array(rows.keys, np.int64) % _KEY_PLACES
         first = np.zeros(len(places), bool)
         first[np.unique(places, return_index=True)[1]] = True
-        first &= ~self._taken[places]
-        self._taken[places] = True
+        cells, bits = places // 8, (1 << places % 8).astype(np.uint8)
+        first &= self._taken[cells] & bits == 0
+        np.bitwise_or.at(self._taken, cells, bits)
         text = rows.text
         if not first.all():
             lines = np.array(text.splitlines(keepends=True), object)
@@ -79,8 +81,9 @@ def _new_records(file: ReleaseFile, index: RecordIndex, progress: Progress) -> I
 
 
 class Stager:
-    def __init__(self, connection: Connection, release_id: int, *, empty_store: bool) -> None:
-        self._variants = _Target(connection, "variant", empty_store=empty_store)
+    def __init__(self, connection: Connection, release_id: int, form: ReleaseFormat, *, empty_store: bool) -> None:
+        # The other formats describe most variants more than once, and merging would rewrite them all.
+        self._variants = _Target(connection, "variant", empty_store=empty_store and form == "vcv")
         added_and_changed_in = f"\t{release_id}\t{release_id}\n"
         self._submissions = _Target(connection, "submission", empty_store=empty_store, ending=added_and_changed_in)
 
