@@ -73,12 +73,14 @@ def score(context: Context, job: Job) -> Commit:
     prepared = context.preparer(model_id).prepare([item["summary"] for item in items])
     scores = _new_scores(context, model_id, {text.evidence for text in prepared if text.status == "ready"})
     sketches = templates.sketch([item for item, text in zip(items, prepared, strict=True) if text.status == "ready"])
+    # Jobs take turns at this, so it is kept out of their commits. If this job is lost, its groups serve its rerun.
+    with context.connection.transaction():
+        groups = templates.group(context.connection, sketches)
+    outcomes = [_outcome(i["scv"], text, groups.get(i["scv"])) for i, text in zip(items, prepared, strict=True)]
 
     def commit(connection: Connection) -> None:
         # A summary that changed meanwhile belongs to a newer job, and is passed over here.
         variants = these(row["variation_id"] for row in connection.execute(_SQL["lock_variants"], [job.id]))
-        groups = templates.group(connection, sketches)
-        outcomes = [_outcome(i["scv"], text, groups.get(i["scv"])) for i, text in zip(items, prepared, strict=True)]
         parameters = {"model": model_id, "job": job.id}
         connection.execute(_SQL["store_scores"], {**parameters, "rows": orjson.dumps(scores).decode()})
         stored = connection.execute(_SQL["store_outcomes"], {**parameters, "rows": orjson.dumps(outcomes).decode()})
