@@ -58,13 +58,15 @@ def make_panels(db: Connection, genes: list[str], cleanup: ExitStack) -> Iterato
         yield panel
 
 
-def paths(db: Connection, panels: list[Panel], gene: str) -> Iterator[str]:
+def paths(db: Connection, panels: list[Panel], gene: str, rare: str) -> Iterator[str]:
     day = status.provenance(db)["release_date"]
     variant = queue.page(db, None, queue.QueueFilters(), 1).rows[0]["variation_id"]
     filters = [each.format(day=day, gene=gene) for each in FILTERS]
     yield from (f"/queue?{each}" for each in filters)
     yield from ("/panels", "/scores", f"/genes/{gene}", f"/variants/{variant}", f"/search?q={variant}", "/releases")
-    yield from (f"/releases/{day}", f"/releases/{day}?gene={gene}", "/users", "/account", "/new-panel", "/docs")
+    for release in status.releases(db):
+        yield from (f"/releases/{release['release_date']}{only}" for only in ("", f"?gene={gene}", f"?gene={rare}"))
+    yield from ("/users", "/account", "/new-panel", "/docs")
     yield from ("/api/queue", "/api/queue?limit=500", f"/api/variants/{variant}", "/api/releases", "/api/panels")
     for panel in panels:
         base, digest = f"/panels/{panel.name}", history.digests(db, panel.id)[0]["id"]
@@ -118,7 +120,7 @@ def main(requests: int, only: str) -> None:
         cleanup.enter_context(client).get("/sign-in", params={"key": accounts.issue(db, account, Secret.LINK)})
         ids = [row["variation_id"] for row in queue.page(db, panels[-1], queue.QueueFilters(), 50).rows]
         decide = f"/api/panels/{panels[-1].name}/decisions"
-        calls = {path: partial(client.get, path) for path in paths(db, panels, genes[0])}
+        calls = {path: partial(client.get, path) for path in paths(db, panels, genes[0], genes[len(genes) // 10])}
         calls[f"POST {decide}, 50 variants"] = partial(client.post, decide, json={"verb": "take", "variation_ids": ids})
         print(f"{sum(row['count'] for row in counted):,} rows, {requests} requests each\n  first    p50    p95  (ms)")
         times = [measure(label, send, requests) for label, send in calls.items() if only in label]

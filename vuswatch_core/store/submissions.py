@@ -32,11 +32,13 @@ def changes(
     releases = [row["id"] for row in connection.execute(_SQL["releases"], {"date": release_date})]
     if release_date and not releases:
         raise UserError(f"no release dated {release_date} was loaded: `vuswatch releases` lists them")
-    parameters = {"releases": releases, "genes": [gene.upper() for gene in genes] or None, "limit": limit}
-    return stream(connection, _SQL["changes"].format(which=_SQL["of_releases"]), parameters)
+    parameters = {"releases": releases, "genes": [gene.upper() for gene in genes], "limit": limit}
+    which = _SQL["of_releases"] + (_SQL["in_genes"] if genes else "")
+    # In the order of the index, so that a page of a first load's millions is read and not sorted.
+    return stream(connection, _SQL["changes"].format(which=which, order="release_id, variation_id, scv"), parameters)
 
 
 def history(connection: Connection, variation_id: int) -> list[Row]:
     """Every change to the submissions that this variant has or had, oldest first."""
-    query = _SQL["changes"].format(which=_SQL["of_variant"])
-    return connection.execute(query, {"variant": variation_id, "genes": None, "limit": None}).fetchall()
+    query = _SQL["changes"].format(which=_SQL["of_variant"], order="release_id, scv")
+    return connection.execute(query, {"variant": variation_id, "limit": None}).fetchall()

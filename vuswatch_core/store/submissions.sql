@@ -21,10 +21,7 @@ select release_date, c.kind as change, c.scv, c.variation_id, v.gene, c.fields,
        c.before ->> 'summary' as former_summary,
        c.former_variation_id
 from (
-    select * from ({which}) change
-    where %(genes)s::text[] is null
-       or variation_id in (select variation_id from variant where listed_genes(genes) && %(genes)s::text[])
-    order by release_id, scv limit %(limit)s
+    select * from ({which}) change order by {order} limit %(limit)s
 ) c
 join release on release.id = c.release_id
 left join variant v using (variation_id),
@@ -36,10 +33,13 @@ lateral (
     ) end as row
     offset 0
 ) after
-order by c.release_id, c.scv
+order by {order}
 
 -- name: of_releases
 select * from change where release_id = any(%(releases)s::integer[])
+
+-- name: in_genes
+  and variation_id in (select variation_id from variant where listed_genes(genes) && %(genes)s::text[])
 
 -- name: of_variant
 -- Additions are not indexed by SCV, as a first load has millions: each version of a submission names its own.

@@ -94,7 +94,8 @@ class Query:
 
     def _runs(self) -> Sequence[Run]:
         order = _ORDERS[self.sort] + _BY_SCORE
-        if self.few:
+        # Expert panels have ruled on some thousands of variants, and each run would fetch them all.
+        if self.few or self.parameters["reason"] == "expert_call_old":
             return [Run("true", order, gathered=True)]
         if self.sort is Sort.POOLED:
             return _POOLED_RUNS
