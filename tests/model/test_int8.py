@@ -30,18 +30,16 @@ def test_rounding_is_within_half_a_step(width):
         assert ((rounded.float() - ZERO) - expected / steps[:, None]).abs().max() < 0.501
 
 
-def test_dividing_and_selecting_keep_texts_whole_and_in_order():
+def test_dealing_loses_no_text_and_keeps_hands_even():
     random = np.random.default_rng(0)
     for _ in range(200):
         lengths = random.integers(1, random.choice([3, 512]), random.integers(1, 30), np.int32)
         packed = Packed(np.arange(len(lengths), dtype=np.int32).repeat(lengths), lengths)
-        parts = packed.divide(most := random.integers(1, 12))
-        assert len(parts) <= most
-        assert np.array_equal(np.concatenate([part.ids for part in parts]), packed.ids)
-        chosen = packed.select(mask := random.random(len(lengths)) < 0.5)
-        assert np.array_equal(np.unique(chosen.ids), np.flatnonzero(mask))
-        for part in (*parts, chosen):
-            assert np.array_equal(np.unique(part.ids, return_counts=True)[1], part.lengths)
+        hands = packed.deal(most := random.integers(1, 12))
+        assert len(hands) <= most and sorted(np.concatenate(hands)) == list(range(len(lengths)))
+        assert np.ptp([lengths[hand].sum() for hand in hands]) <= lengths.max()
+        for hand in hands:
+            assert np.array_equal(packed.take(hand).ids, np.repeat(hand, lengths[hand]))
 
 
 @needs_int8

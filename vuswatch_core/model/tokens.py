@@ -1,7 +1,9 @@
 """Text to token ids, packed end to end with no padding."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from heapq import heapreplace
 from itertools import chain
 from pathlib import Path
 
@@ -31,15 +33,24 @@ class Packed:
             yield Packed(self.ids[start : ends[last - 1]], self.lengths[first:last])
             first, start = last, int(ends[last - 1])
 
-    def divide(self, parts: int) -> list["Packed"]:
-        """At most so many runs of whole texts, in order and of about one size."""
-        ends = np.cumsum(self.lengths)
-        places = (ends - self.lengths / 2) * parts // ends[-1]
-        firsts = np.flatnonzero(np.diff(places)) + 1
-        return list(map(Packed, np.split(self.ids, ends[firsts - 1]), np.split(self.lengths, firsts)))
+    @classmethod
+    def of(cls, texts: Sequence[NDArray[np.int32]]) -> "Packed":
+        return cls(np.concatenate(texts), np.array([len(text) for text in texts], np.int32))
 
-    def select(self, chosen: NDArray[np.bool_]) -> "Packed":
-        return Packed(self.ids[chosen.repeat(self.lengths)], self.lengths[chosen])
+    @cached_property
+    def texts(self) -> list[NDArray[np.int32]]:
+        return np.split(self.ids, np.cumsum(self.lengths)[:-1])
+
+    def take(self, places: Iterable[int]) -> "Packed":
+        return Packed.of([self.texts[place] for place in places])
+
+    def deal(self, hands: int) -> list[list[int]]:
+        """The texts' places, in at most so many lists of nearly the same number of tokens."""
+        dealt: list[tuple[int, list[int]]] = [(0, []) for _ in range(min(hands, len(self.lengths)))]
+        for place in np.argsort(-self.lengths, kind="stable").tolist():
+            tokens, hand = dealt[0]
+            heapreplace(dealt, (tokens + int(self.lengths[place]), [*hand, place]))
+        return [hand for _, hand in dealt]
 
 
 class _Words(dict[str, list[int]]):

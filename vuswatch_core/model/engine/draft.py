@@ -88,5 +88,5 @@ class Drafter:
         # A NaN is not sure.
         sure = (probabilities * (1 - probabilities)).amax(1) * draft.bound <= TOLERANCE
         if not sure.all():
-            logits[~sure] = self._encoder.logits(packed.select(~sure.numpy()))
+            logits[~sure] = self._encoder.logits(packed.take((~sure).nonzero()[:, 0].tolist()))
         return logits

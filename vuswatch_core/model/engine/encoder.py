@@ -102,7 +102,9 @@ class PackedEncoder:
             # Nothing here waits for the GPU, so the packs queue up behind one another.
             return torch.cat([run(pack) for pack in packed.split(kernels.GPU_PACK_TOKENS)])
         rounds = math.ceil(len(packed.ids) / (_CORES * kernels.PACK_TOKENS))
-        return torch.cat(list(self.threads.map(run, packed.divide(rounds * _CORES))))
+        hands = packed.deal(rounds * _CORES)
+        logits = torch.cat(list(self.threads.map(run, map(packed.take, hands))))
+        return logits[np.concatenate(hands).argsort()]
 
     @torch.inference_mode()
     def run(self, pack: Packed, layers: list[Layer]) -> Tensor:

@@ -1,7 +1,7 @@
 """What Triton's Python backend does with a batch of requests, apart from Triton's own types."""
 
 import re
-from collections import defaultdict
+from collections import OrderedDict, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +17,7 @@ from vuswatch_core.model.tokens import Packed
 from vuswatch_core.model.triton.served import Served
 
 MOST_TAKEN_UP = 2
+RECENT_TEXTS = 20_000
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ class Backend:
         checkpoints = [resolve(name, revision) for name, revision in served.triton_models]
         self._named = {checkpoint.fingerprint: Engine(checkpoint, gpu=gpu) for checkpoint in checkpoints}
         self._taken_up: dict[str, Engine] = {}
+        self._recent: OrderedDict[tuple[str, bytes], NDArray[np.float32]] = OrderedDict()
 
     def answer(self, requests: Sequence[Request]) -> list[Answer | Exception]:
         """One pass for each model. A refused request gets its own error, and the rest of its batch goes on."""
@@ -50,8 +52,30 @@ class Backend:
             except (UserError, OutageError) as error:
                 results[index] = error
         for engine, indices in waiting.items():
-            results.update(zip(indices, _run(engine, [requests[index].packed for index in indices]), strict=True))
+            results.update(zip(indices, self._run(engine, [requests[index] for index in indices]), strict=True))
         return [results[index] for index in range(len(requests))]
+
+    def _run(self, engine: Engine, requests: list[Request]) -> Sequence[Answer | Exception]:
+        """Workers often send the same text before either has stored its score. It is run once."""
+        fingerprint = engine.checkpoint.fingerprint
+        keys = [[(fingerprint, text.tobytes()) for text in request.packed.texts] for request in requests]
+        # A probe is there to show that the model runs.
+        new = {
+            key: None
+            for request, asked in zip(requests, keys, strict=True)
+            for key in asked
+            if key not in self._recent or request.parameters.get("probe")
+        }
+        try:
+            if new:
+                packed = Packed.of([np.frombuffer(text, np.int32) for _, text in new])
+                self._recent.update(zip(new, engine.probabilities(packed), strict=True))
+        except OutageError as error:
+            return [error] * len(requests)
+        answers = [Answer(np.array([self._recent[key] for key in asked]), fingerprint) for asked in keys]
+        while len(self._recent) > RECENT_TEXTS:
+            self._recent.popitem(last=False)
+        return answers
 
     def _engine(self, parameters: Mapping[str, object]) -> Engine:
         if parameters.get("probe"):
@@ -102,13 +126,3 @@ def _validate(packed: Packed, engine: Engine) -> None:
         raise UserError(f"lengths must be 1 to {checkpoint.max_tokens} each, and add up to the number of tokens")
     if ids.min() < 0 or ids.max() >= checkpoint.config["vocab_size"]:
         raise UserError("a token is outside the model's vocabulary")
-
-
-def _run(engine: Engine, packs: list[Packed]) -> Sequence[Answer | Exception]:
-    merged = Packed(np.concatenate([pack.ids for pack in packs]), np.concatenate([pack.lengths for pack in packs]))
-    try:
-        probabilities = engine.probabilities(merged)
-    except OutageError as error:
-        return [error] * len(packs)
-    parts = np.split(probabilities, np.cumsum([len(pack.lengths) for pack in packs])[:-1])
-    return [Answer(part, engine.checkpoint.fingerprint) for part in parts]
