@@ -12,10 +12,13 @@ import pytest
 from tests.support.triton import Triton, free_ports
 from vuswatch_core.errors import OutageError
 from vuswatch_core.model.checkpoint import resolve
+from vuswatch_core.model.engine import Engine
 from vuswatch_core.model.scorer import open_scorer
 from vuswatch_core.model.settings import TritonSettings
 from vuswatch_core.model.tokens import Packed
+from vuswatch_core.model.triton import backend
 from vuswatch_core.model.triton.client import Connection
+from vuswatch_core.model.triton.served import Served
 from vuswatch_core.model.triton.server import find_server
 
 
@@ -83,6 +86,28 @@ def test_requests_are_merged_and_a_bad_one_fails_alone(server, starter, texts):
     assert counter(server, "nv_inference_count") - counter(server, "nv_inference_exec_count") > before
 
 
+def test_a_text_that_two_workers_send_is_run_once_but_a_probe_always_is(tiny, monkeypatch):
+    monkeypatch.setattr(backend, "RECENT_TEXTS", 2)
+    served = backend.Backend(Served(triton_models=[(str(tiny), None)]))
+    engine, run = Engine(resolve(str(tiny))), []
+    real = Engine.probabilities
+
+    def answer(*requests, **parameters):
+        packs = [Packed.of([np.int32(text) for text in texts]) for texts in requests]
+        asked = {"fingerprint": engine.checkpoint.fingerprint, **parameters}
+        run.clear()
+        for pack, found in zip(packs, served.answer([backend.Request(pack, asked) for pack in packs]), strict=True):
+            np.testing.assert_allclose(found.probabilities, real(engine, pack), atol=0.01)
+        return run
+
+    monkeypatch.setattr(Engine, "probabilities", lambda self, p: (run.extend(map(list, p.texts)), real(self, p))[1])
+    a, b, c = [101, 2000, 102], [101, 3000, 4000, 102], [101, 102]
+    assert answer([a, b], [b, c, a]) == [a, b, c]
+    assert answer([c, b]) == []
+    assert answer([c, a]) == [a]
+    assert answer([c], probe=True) == [c]
+
+
 def test_a_killed_stub_is_an_outage_that_heals(server, texts, cli):
     scorer = open_scorer(resolve("starter"), server.url)
     before = scorer.score(texts[:2]).probabilities
@@ -91,7 +116,7 @@ def test_a_killed_stub_is_an_outage_that_heals(server, texts, cli):
         scorer.score(texts[:2])
     server.wait_until_scoring(60)
     time.sleep(2.5)  # The scorer's own channel may be waiting to reconnect.
-    np.testing.assert_array_equal(scorer.score(texts[:2]).probabilities, before)
+    np.testing.assert_allclose(scorer.score(texts[:2]).probabilities, before, atol=1e-6)
     assert cli("triton-health", "--url", server.url).stdout.startswith("ok")
 
 

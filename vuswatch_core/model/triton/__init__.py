@@ -7,4 +7,3 @@ PROBABILITIES = "probabilities"
 FINGERPRINT = "fingerprint"
 
 REQUEST_TOKENS = 4096
-PROBE_PRIORITY = 1

@@ -64,27 +64,19 @@ class Connection:
         return np.concatenate(parts)
 
     def probe(self) -> str:
-        """Run an inference ahead of the queue, since Triton says "ready" even when its Python process is dead."""
+        """Run an inference, since Triton says "ready" even when its Python process is dead."""
         tokens = Packed(np.zeros(2, np.int32), np.array([2], np.int32))
-        return self.infer(tokens, {"probe": True}, triton.PROBE_PRIORITY)[1]
+        return self.infer(tokens, {"probe": True})[1]
 
-    def infer(
-        self, packed: Packed, parameters: Mapping[str, object], priority: int = 0
-    ) -> tuple[NDArray[np.float32], str]:
+    def infer(self, packed: Packed, parameters: Mapping[str, object]) -> tuple[NDArray[np.float32], str]:
         """One request: the probabilities, and the fingerprint of the model that gave them."""
         inputs = [
             grpc.InferInput(name, [1, len(values)], "INT32").set_data_from_numpy(values[None])
             for name, values in ((triton.IDS, packed.ids), (triton.LENGTHS, packed.lengths))
         ]
-        seconds = self._settings.triton_timeout
         try:
             reply = self._client.infer(
-                triton.MODEL,
-                inputs,
-                parameters=parameters,
-                priority=priority,
-                client_timeout=seconds,
-                timeout=int(seconds * 1e6),
+                triton.MODEL, inputs, parameters=parameters, client_timeout=self._settings.triton_timeout
             )
         except InferenceServerException as error:
             cause = str(error.message()).partition("\n")[0]
