@@ -114,10 +114,10 @@ def whole_command(bench: Bench, scratch: Path) -> tuple[float, Any]:
     return len(lines) / elapsed, np.array(scores)
 
 
-def engine_rate(bench: Bench, device: str, texts: Sequence[str]) -> tuple[float, Any]:
+def engine_rate(bench: Bench, device: str, texts: Sequence[str], precision: Any = None) -> tuple[float, Any]:
     """The engine alone, warm, on tokens: what Triton runs."""
     os.environ["VUSWATCH_DEVICE"] = device
-    engine, tokenizer = Engine(resolve(str(bench.folder))), Tokenizer(bench.folder)
+    engine, tokenizer = Engine(resolve(str(bench.folder)), precision), Tokenizer(bench.folder)
     packed, _ = tokenizer.encode(texts)
     engine.probabilities(packed if device == "cuda" else tokenizer.encode(texts[:4])[0])
     started = time.perf_counter()
@@ -143,15 +143,21 @@ def compare(bench: Bench, scratch: Path) -> None:
 
     print(f"| Run | Texts/s | Ratio | Largest difference from fp32, of {len(few)} |\n|---|---|---|---|")
     row(f"transformers fp32, best batch ({max(rates, key=rates.__getitem__)})", baseline, expected)
-    row("**`vuswatch score`, whole command**", *whole_command(bench, scratch))
-    row("the engine alone", *engine_rate(bench, "cpu", texts[:160]))
-    half = plain(bench.folder, torch.bfloat16)
-    rate, size = max((bench.rate(half, size), size) for size in (1, 4, 16))
-    row(f"transformers bf16, best batch ({size})", rate, scores_of(half))
+    row("**`vuswatch score`, whole command**", *(ours := whole_command(bench, scratch)))
+    row("the engine alone", *engine_rate(bench, "cpu", texts[:320]))
+    row("the engine alone, fp32", *(exact := engine_rate(bench, "cpu", texts, "fp32")))
+    if torch.ops.mkldnn._is_mkldnn_bf16_supported():
+        row("the engine alone, bf16", *engine_rate(bench, "cpu", texts[:160], "bf16"))
+        half = plain(bench.folder, torch.bfloat16)
+        rate, size = max((bench.rate(half, size), size) for size in (1, 4, 16))
+        row(f"transformers bf16, best batch ({size})", rate, scores_of(half))
     for name, run in onnx_runtime(bench.folder, scratch):
         row(name, bench.rate(run, 1), scores_of(run))
+    print(
+        f"\nOver all {len(texts)} texts, `score` is within {np.abs(ours[1] - exact[1]).max():.4f} of the engine's fp32."
+    )
     if not torch.cuda.is_available():
-        print("\nNo GPU: the CUDA rows were not measured.")
+        print("No GPU: the CUDA rows were not measured.")
         return
     gpu = torch.cuda.get_device_name()
     single, half = (plain(bench.folder, dtype, "cuda") for dtype in (torch.float32, torch.float16))
