@@ -19,6 +19,7 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import numpy as np
@@ -34,6 +35,7 @@ from vuswatch_core.training.labelled import read_labelled
 
 BASE = "google-bert/bert-base-cased"
 COMPARED_TEXTS = 32
+TURNS = 3
 
 Run = Callable[[Sequence[str]], Any]
 
@@ -46,10 +48,10 @@ class Bench:
     tokens: dict[str, int]
     seconds: float
 
-    def rate(self, run: Run, size: int, by_length: bool = True) -> float:
+    def rate(self, run: Run, size: int, by_length: bool = True, draw: int = 0) -> float:
         texts = sorted(self.tokens, key=self.tokens.__getitem__) if by_length else list(self.tokens)
         batches = [texts[start : start + size] for start in range(0, len(texts), size)]
-        random.Random(0).shuffle(batches)
+        random.Random(draw).shuffle(batches)
         run(batches[0][: 1 if size < 100 else size])
         done, started = 0, time.perf_counter()
         while True:
@@ -134,16 +136,19 @@ def compare(bench: Bench, scratch: Path) -> None:
         return np.concatenate([run([text]) for text in few])[:, order]
 
     expected = scores_of(reference)
-    rates = {size: bench.rate(reference, size) for size in (1, 4, 16)}
-    baseline = max(rates.values())
+    best = max((1, 4, 16), key=lambda size: bench.rate(reference, size))
+    # In turns, since a shared machine's speed drifts.
+    turns = [(bench.rate(reference, best, draw=turn), *whole_command(bench, scratch)) for turn in range(1, TURNS + 1)]
+    theirs, ours, scores = zip(*turns, strict=True)
+    baseline = median(theirs)
 
     def row(name: str, rate: float, scores: Any) -> None:
         error = np.abs(scores[:COMPARED_TEXTS] - expected).max()
         print(f"| {name} | {rate:,.1f} | {rate / baseline:.2f}x | {error:.4f} |", flush=True)
 
     print(f"| Run | Texts/s | Ratio | Largest difference from fp32, of {len(few)} |\n|---|---|---|---|")
-    row(f"transformers fp32, best batch ({max(rates, key=rates.__getitem__)})", baseline, expected)
-    row("**`vuswatch score`, whole command**", *(ours := whole_command(bench, scratch)))
+    row(f"transformers fp32, best batch ({best})", baseline, expected)
+    row("**`vuswatch score`, whole command**", median(ours), scores[0])
     row("the engine alone", *engine_rate(bench, "cpu", texts[:320]))
     row("the engine alone, fp32", *(exact := engine_rate(bench, "cpu", texts, "fp32")))
     if torch.ops.mkldnn._is_mkldnn_bf16_supported():
@@ -153,9 +158,9 @@ def compare(bench: Bench, scratch: Path) -> None:
         row(f"transformers bf16, best batch ({size})", rate, scores_of(half))
     for name, run in onnx_runtime(bench.folder, scratch):
         row(name, bench.rate(run, 1), scores_of(run))
-    print(
-        f"\nOver all {len(texts)} texts, `score` is within {np.abs(ours[1] - exact[1]).max():.4f} of the engine's fp32."
-    )
+    largest = np.abs(scores[0] - exact[1]).max()
+    print(f"\nOver all {len(texts)} texts, `score` is within {largest:.4f} of the engine's fp32.")
+    print("Its ratio in each turn:", ", ".join(f"{one / other:.2f}x" for one, other in zip(ours, theirs, strict=True)))
     if not torch.cuda.is_available():
         print("No GPU: the CUDA rows were not measured.")
         return

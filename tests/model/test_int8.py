@@ -6,10 +6,10 @@ from scipy.linalg import hadamard
 
 from vuswatch_core.errors import UserError
 from vuswatch_core.model.checkpoint import resolve
-from vuswatch_core.model.engine import Engine, draft, kernels
+from vuswatch_core.model.engine import Engine, draft, kernels, loops
 from vuswatch_core.model.engine.encoder import PackedEncoder
 from vuswatch_core.model.engine.int8 import Int8Linear
-from vuswatch_core.model.engine.rounding import ZERO, round_rows
+from vuswatch_core.model.engine.loops import ZERO, round_rows
 from vuswatch_core.model.tokens import Packed, Tokenizer
 from vuswatch_core.text.prepare import Preparer
 from vuswatch_core.training.labelled import read_labelled
@@ -28,6 +28,21 @@ def test_rounding_is_within_half_a_step(width):
         rounded, steps = round_rows(x, gain, shift, least)
         torch.testing.assert_close(steps, (expected.abs().amax(1) / 127).clamp(min=least))
         assert ((rounded.float() - ZERO) - expected / steps[:, None]).abs().max() < 0.501
+
+
+def test_the_compiled_loops_agree_with_torch():
+    torch.manual_seed(0)
+    x, update, weight, bias = torch.randn(9, 192) * 5, torch.randn(9, 192).bfloat16(), *torch.randn(2, 192)
+    both = (module.add_norm(x.clone(), update.clone(), weight, bias, 1e-5) for module in (loops, kernels))
+    torch.testing.assert_close(*both, rtol=0.008, atol=1e-5)
+
+    steps = torch.rand(9)
+    loops.scale_rows(scaled := update.clone(), steps, bias)
+    torch.testing.assert_close(scaled.float(), update * steps[:, None] + bias, rtol=0.004, atol=1e-6)
+
+    logits = torch.cat([torch.linspace(-80, 88, 5000), torch.tensor([-1e4, 90, 1e4])]).bfloat16()
+    loops.exponentiate(powers := logits.clone())
+    torch.testing.assert_close(powers.float(), logits.float().exp(), rtol=0.0045, atol=0)
 
 
 def test_dealing_loses_no_text_and_keeps_hands_even():

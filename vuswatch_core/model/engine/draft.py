@@ -13,9 +13,10 @@ import torch
 from torch import Tensor
 
 from vuswatch_core.model.checkpoint import Checkpoint
+from vuswatch_core.model.engine import loops
 from vuswatch_core.model.engine.encoder import Layer, PackedEncoder, Product
 from vuswatch_core.model.engine.int8 import Int8Linear
-from vuswatch_core.model.engine.kernels import Linear, Spans, attend_roughly
+from vuswatch_core.model.engine.kernels import Linear, Spans, by_text
 from vuswatch_core.model.sanity import CLEAR_CUT
 from vuswatch_core.model.tokens import Packed, Tokenizer
 
@@ -42,6 +43,17 @@ class _Draft:
     bound: float
 
 
+def attend_roughly(query: Tensor, key: Tensor, value: Tensor, asking: Spans, spans: Spans) -> Tensor:
+    """As `kernels.attend`, in a third of the time. Its logits are rounded to bf16, and one over 88 gives NaN."""
+    mixed = torch.empty(query.shape, dtype=query.dtype)
+    parts = mixed.transpose(0, 1).split(asking.lengths, 1)
+    for (q, k, v), part in zip(by_text(query, key, value, asking, spans), parts, strict=True):
+        weights = torch.bmm(q, k.contiguous().mT)
+        loops.exponentiate(weights.view(-1))
+        torch.div(torch.bmm(weights, v), weights.sum(-1, True), out=part)
+    return mixed.flatten(1)
+
+
 def _converted(layers: list[Layer], convert: Callable[[Linear], Product]) -> list[Layer]:
     """The last layer's tail sees only first tokens, and is left as it is."""
 
@@ -65,7 +77,7 @@ def _calibrate(encoder: PackedEncoder, probes: Packed) -> _Draft:
 
     exact = encoder.threads.submit(encoder.run, probes, _converted(encoder.layers, watched)).result()
     layers = _converted(encoder.layers, lambda linear: rounded[linear].result())
-    layers = [replace(layer, attend=attend_roughly) for layer in layers]
+    layers = [replace(layer, attend=attend_roughly, add_norm=loops.add_norm) for layer in layers]
     gaps, draft_gaps = (logits[:, :, None] - logits[:, None, :] for logits in (exact, encoder.logits(probes, layers)))
     moved, error = (gaps.amax(0) - gaps.amin(0)).max(), (draft_gaps - gaps).amax((1, 2)).mean()
     return _Draft(layers, float(torch.maximum(_BOUND_PER_RANGE * moved, _BOUND_PER_MEAN_ERROR * error)))

@@ -50,6 +50,7 @@ class Layer:
     widen: Product
     narrow: Product
     narrow_norm: Pair
+    add_norm: Callable[[Tensor, Tensor, Tensor, Tensor, float], Pair] = kernels.add_norm
 
 
 class PackedEncoder:
@@ -108,20 +109,20 @@ class PackedEncoder:
 
     @torch.inference_mode()
     def run(self, pack: Packed, layers: list[Layer]) -> Tensor:
-        arithmetic, dtype = self._arithmetic, self._arithmetic.dtype
+        arithmetic, epsilon = self._arithmetic, self._epsilon
         places = np.arange(len(pack.ids)) - np.repeat(np.cumsum(pack.lengths) - pack.lengths, pack.lengths)
         ids, positions = arithmetic.send(torch.from_numpy(np.stack([pack.ids, places])))
         asking = spans = Spans.of(pack.lengths.tolist(), arithmetic)
-        x = self._norm(self._words.index_select(0, ids), self._places.index_select(0, positions), self._first_norm)
+        words, positions = self._words.index_select(0, ids), self._places.index_select(0, positions)
+        x, _ = kernels.add_norm(words, positions, *self._first_norm, epsilon)
+        short = x.to(arithmetic.dtype)
         for layer in layers:
-            query, key, value = layer.query_key_value(x.to(dtype), spans).view(len(x), 3, self._heads, -1).unbind(1)
+            query, key, value = layer.query_key_value(short, spans).view(len(x), 3, self._heads, -1).unbind(1)
             if layer is layers[-1]:
                 # The head reads only each text's first token.
                 x, query = x.index_select(0, spans.bounds[:-1]), query.index_select(0, spans.bounds[:-1])
                 asking = Spans.of([1] * len(x), arithmetic)
-            x = self._norm(x, layer.mix(layer.attend(query, key, value, asking, spans), asking), layer.mix_norm)
-            x = self._norm(x, layer.narrow(layer.widen(x.to(dtype), asking), asking), layer.narrow_norm)
+            mixed = layer.mix(layer.attend(query, key, value, asking, spans), asking)
+            x, short = layer.add_norm(x, mixed, *layer.mix_norm, epsilon)
+            x, short = layer.add_norm(x, layer.narrow(layer.widen(short, asking), asking), *layer.narrow_norm, epsilon)
         return functional.linear(functional.linear(x.float(), *self._pool).tanh(), *self._classify)
-
-    def _norm(self, x: Tensor, update: Tensor, norm: Pair) -> Tensor:
-        return functional.layer_norm(x.add_(update), x.shape[1:], *norm, self._epsilon)

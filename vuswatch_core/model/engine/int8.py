@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from vuswatch_core.model.engine.kernels import PACK_TOKENS, Linear, Spans
-from vuswatch_core.model.engine.rounding import SPREAD_OVER, ZERO, round_rows
+from vuswatch_core.model.engine.loops import SPREAD_OVER, ZERO, round_rows, scale_rows
 
 _ROWS_IN_RANGE = 0.98
 
@@ -43,7 +43,7 @@ class Int8Linear:
             kept = spans.ends | ~(steps <= self._step * 1.0001)
         else:
             y = self._product(rounded, 1.0, None, "none")
-            torch.addcmul(self._bias.bfloat16(), y, steps.bfloat16()[:, None], out=y)
+            scale_rows(y, steps, self._bias)
             kept = spans.ends
         rows = kept.nonzero()[:, 0]
         return y.index_copy_(0, rows, self._exact(x.index_select(0, rows)))

@@ -1,4 +1,4 @@
-"""The encoder's two heavy steps, matrix products and attention, on each kind of hardware."""
+"""The encoder's steps, chiefly matrix products and attention, on each kind of hardware."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 # A CPU wants a pack's activations in its cache; a GPU wants enough work to hide the launches.
-PACK_TOKENS = 1536
+PACK_TOKENS = 2048
 GPU_PACK_TOKENS = 65_536
 
 
@@ -106,26 +106,16 @@ class Linear:
         return y
 
 
-def _by_text(query: Tensor, key: Tensor, value: Tensor, asking: Spans, spans: Spans) -> Iterator[tuple[Tensor, ...]]:
+def by_text(query: Tensor, key: Tensor, value: Tensor, asking: Spans, spans: Spans) -> Iterator[tuple[Tensor, ...]]:
     queries, keys, values = (x.transpose(0, 1) for x in (query, key, value))
     return zip(queries.split(asking.lengths, 1), *(x.split(spans.lengths, 1) for x in (keys, values)), strict=True)
 
 
 def attend(query: Tensor, key: Tensor, value: Tensor, asking: Spans, spans: Spans) -> Tensor:
     """Attention within each text. The tensors are (tokens, heads, head size), and the query is scaled already."""
-    texts = _by_text(query, key, value, asking, spans)
+    texts = by_text(query, key, value, asking, spans)
     parts = [functional.scaled_dot_product_attention(q[None], k[None], v[None], scale=1.0)[0] for q, k, v in texts]
     return torch.cat([part.transpose(0, 1) for part in parts]).flatten(1)
-
-
-def attend_roughly(query: Tensor, key: Tensor, value: Tensor, asking: Spans, spans: Spans) -> Tensor:
-    """The same in a third of the time. Its logits are rounded to bf16, and one over 88 gives NaN."""
-    mixed = torch.empty(query.shape, dtype=query.dtype)
-    parts = mixed.transpose(0, 1).split(asking.lengths, 1)
-    for (q, k, v), part in zip(_by_text(query, key, value, asking, spans), parts, strict=True):
-        weights = torch.bmm(q, k.contiguous().mT).exp_()
-        torch.div(torch.bmm(weights, v), weights.sum(-1, True), out=part)
-    return mixed.flatten(1)
 
 
 def attend_in_one_call(query: Tensor, key: Tensor, value: Tensor, asking: Spans, spans: Spans) -> Tensor:
@@ -135,3 +125,9 @@ def attend_in_one_call(query: Tensor, key: Tensor, value: Tensor, asking: Spans,
     mixed = varlen_attn(query, key, value, asking.bounds, spans.bounds, *longest, scale=1.0)
     assert isinstance(mixed, Tensor)
     return mixed.flatten(1)
+
+
+def add_norm(x: Tensor, update: Tensor, weight: Tensor, bias: Tensor, epsilon: float) -> tuple[Tensor, Tensor]:
+    """The normalised sum, in the type of `x` for the next sum, and in that of `update` for the next product."""
+    x = functional.layer_norm(x.add_(update), x.shape[1:], weight, bias, epsilon)
+    return x, x.to(update.dtype)
