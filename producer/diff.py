@@ -39,20 +39,16 @@ def note_gone(connection: Connection, index: RecordIndex) -> None:
 
 def derive(connection: Connection, release_id: int, *, partial: bool, empty_store: bool) -> Counts:
     """A store that was empty holds the first row of each key already. The repeats are merged into it at once."""
-    parameters = {"release": release_id, "partial": partial, "empty_store": empty_store}
+    parameters = {"release": release_id, "partial": partial}
     script(connection, _SQL["find_affected"])
     for table, fields in (("submission", Submission._fields), ("variant", Variant._fields)):
         script(connection, _SQL["complete"].format(table=table, key=fields[0], columns=", ".join(fields)), parameters)
-    script(
-        connection,
-        _SQL["merge_submissions"] + (_STORE if empty_store else _SQL["record_changes"]),
-        parameters,
-    )
+    script(connection, _SQL["merge_submissions"], parameters)
+    script(connection, _STORE + _SQL["forget_former"] if empty_store else _SQL["record_changes"], parameters)
     new = "submission" if empty_store else "staged_submission"
     script(connection, _SQL["record_additions"].format(new=new), parameters)
-    return Counts(
-        **one(connection, _SQL["count"].format(new=new), parameters), unknown_terms=_unknown_terms(connection, new)
-    )
+    counted = one(connection, _SQL["count"].format(new=new), parameters)
+    return Counts(**counted, unknown_terms=_unknown_terms(connection, new))
 
 
 def _unknown_terms(connection: Connection, table: str) -> dict[str, int]:
@@ -66,11 +62,10 @@ def _unknown_terms(connection: Connection, table: str) -> dict[str, int]:
 
 
 def apply(connection: Connection, release_id: int, *, empty_store: bool) -> None:
-    script(
-        connection,
-        ("" if empty_store else _STORE) + _SQL["describe_variants"],
-        {"release": release_id, "empty_store": empty_store},
-    )
+    if not empty_store:
+        script(connection, _STORE, {"release": release_id})
+    among = "submission" if empty_store else "(submission join touched using (variation_id))"
+    script(connection, _SQL["describe_variants"].format(among=among))
 
 
 def touched_ids(connection: Connection) -> list[int]:

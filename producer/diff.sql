@@ -95,10 +95,14 @@ lateral (
 ) differing
 where new.scv is null or differing.fields <> '{}';
 
+-- name: forget_former
+-- What an empty store's repeats were merged with is as new as they are.
+truncate former;
+
 -- name: record_additions
 insert into change (release_id, scv, variation_id, kind)
 select %(release)s, scv, variation_id, 'added' from {new} new
-where %(empty_store)s or not exists (select from former where former.scv = new.scv);
+where not exists (select from former where former.scv = new.scv);
 
 -- name: count
 select count(*) filter (where kind = 'added') as added,
@@ -145,11 +149,10 @@ insert into variant select * from staged_variant;
 -- Where no record describes a variant, as in a submission_summary alone, its genes are the submitted ones.
 insert into variant (variation_id, gene, genes, replaces)
 select variation_id, mode() within group (order by submitted_gene),
-       coalesce(array_agg(distinct gene) filter (where gene <> ''), '{}'), '{}'
-from submission
+       coalesce(array_agg(distinct gene) filter (where gene <> ''), '{{}}'), '{{}}'
+from {among} submission
 left join lateral regexp_split_to_table(submitted_gene, '\s*[;,|]\s*') gene on true
-where (%(empty_store)s or variation_id in (select variation_id from touched))
-  and not exists (select from variant described where described.variation_id = submission.variation_id)
+where not exists (select from variant described where described.variation_id = submission.variation_id)
 group by variation_id;
 
 -- name: touched

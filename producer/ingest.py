@@ -65,6 +65,8 @@ def ingest(
                 raise UserError(f"--variants goes with a submission_summary: {path} describes its variants itself")
             files["variants"] = stack.enter_context(open_release(options.variants, variants=True))
         connection = stack.enter_context(store.connect())
+        if one(connection, _SQL["next_id"])["id"] == 1:
+            connection.execute(_SQL["vacuum"])
         stack.enter_context(connection.transaction(force_rollback=options.dry_run))
         hold(connection, Lock.PRODUCER)
         return _load(connection, files, options, progress, on_accept)

@@ -1,6 +1,10 @@
 -- name: next_id
 select coalesce(max(id), 0) + 1 as id from release;
 
+-- name: vacuum
+-- A first load that was cut short can have left gigabytes of dead rows.
+vacuum submission, variant;
+
 -- name: insert
 insert into release (id, release_date, format, partial, baseline, source, added, changed, removed, unchanged, unknown_terms)
 values (%(id)s, %(release_date)s, %(format)s, %(partial)s, %(baseline)s, %(source)s,

@@ -208,6 +208,16 @@ def test_a_first_load_stores_what_a_staged_one_would(new_database, file, monkeyp
             assert one.execute(query).fetchall() == other.execute(query).fetchall(), name
 
 
+def test_a_first_load_that_fails_leaves_no_dead_rows_to_the_next(store, db, file):
+    def interrupt(connection):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        ingest(store, vcv(file, JAN, [sub(n, n, summary=text(0.5)) for n in range(1, 200)]), on_accept=interrupt)
+    assert counts(ingest(store, vcv(file, JAN, [A]))) == (1, 0, 0, 0)
+    assert db.execute("select pg_relation_size('submission') as bytes").fetchone() == {"bytes": 8192}
+
+
 def test_a_pool_of_parsers_gives_the_same_and_refuses_the_same(store, db, file, monkeypatch):
     monkeypatch.setattr(rendering, "BATCHES_BEFORE_POOL", 0)
     ingest(store, table(file, [replace(A, summary="A \0 byte"), B]), Options(date(2025, 1, 1)))
