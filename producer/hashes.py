@@ -13,6 +13,8 @@ from vuswatch_core.store.sql import Connection
 
 # An entry that is not valid matches no record: the next full release finds it gone, and parses that record anew.
 _ENTRY = np.dtype([("hash", "<i8"), ("variation_id", "<i4"), ("valid", "?")])
+MOST_AMENDED = 0.1
+"""Past this share of its entries, the index is written anew."""
 
 
 def hash_records(records: Sequence[bytes], seed: int) -> NDArray[np.int64]:
@@ -24,7 +26,11 @@ class RecordIndex:
         self._connection = connection
         self._name = name
         row = connection.execute("select * from record_index where name = %s", [name], binary=True).fetchone()
-        self._entries = np.frombuffer(row["entries"] if row else b"", _ENTRY)
+        written, dropped, added = (row[column] if row else b"" for column in ("entries", "dropped", "added"))
+        self._kept = np.ones(len(written) // _ENTRY.itemsize, bool)
+        self._kept[np.frombuffer(dropped, "<i4")] = False
+        kept = _packed(np.frombuffer(written, _ENTRY))[self._kept]
+        self._entries, self._amended = _merged(kept, np.frombuffer(added, _ENTRY))
         self._outdated = row is not None and row["reader_version"] != READER_VERSION
         self._valid = self._entries["valid"] & (trusted and not self._outdated)
         self._known = self._entries["hash"][self._valid]
@@ -67,9 +73,18 @@ class RecordIndex:
     def save_release(self) -> None:
         present = self._present
         added = np.concatenate(self._added)
-        if len(added) or not present.all():
-            added = added[np.unique(added["hash"], return_index=True)[1]]
+        if not len(added) and present.all():
+            return
+        added = added[np.unique(added["hash"], return_index=True)[1]]
+        kept = self._kept.copy()
+        kept[self._kept] = np.delete(present, self._amended)
+        dropped = np.flatnonzero(~kept).astype("<i4")
+        amended, _ = _merged(_packed(self._entries[self._amended[present[self._amended]]]), added)
+        if self._outdated or len(dropped) + len(amended) > MOST_AMENDED * len(kept):
             self._write(_packed(self._entries)[present], added)
+        else:
+            amend = "update record_index set dropped = %b, added = %b where name = %s"
+            self._connection.execute(amend, [dropped.tobytes(), amended.tobytes(), self._name])
 
     def save_excerpt(self, touched: Sequence[int]) -> None:
         kept, added = _packed(self._entries).copy().view(_ENTRY), np.concatenate(self._added)
@@ -78,11 +93,17 @@ class RecordIndex:
         self._write(_packed(kept), added[added["hash"].argsort()])
 
     def _write(self, kept: NDArray[np.void], added: NDArray[np.void]) -> None:
-        entries = np.insert(kept, kept.view(_ENTRY)["hash"].searchsorted(added["hash"]), _packed(added))
+        entries, _ = _merged(kept, added)
         self._connection.execute("delete from record_index where name = %s", [self._name])
         self._connection.execute(
             "insert into record_index values (%s, %s, %b)", [self._name, READER_VERSION, entries.view(np.uint8).data]
         )
+
+
+def _merged(kept: NDArray[np.void], added: NDArray[np.void]) -> tuple[NDArray[np.void], NDArray[np.intp]]:
+    """Two sorted arrays as one, and where in it the added entries are."""
+    places = kept.view(_ENTRY)["hash"].searchsorted(added["hash"])
+    return np.insert(kept, places, _packed(added)).view(_ENTRY), places + np.arange(len(added))
 
 
 def _packed(entries: NDArray[np.void]) -> NDArray[np.void]:

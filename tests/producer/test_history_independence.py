@@ -6,6 +6,7 @@ from datetime import date, timedelta
 
 import pytest
 
+from producer import hashes
 from tests.support.releases import EXPERT, FLAGGED, NO_CRITERIA, SINGLE, VUS, rcv, sub, table, text, variant_table, vcv
 from tests.support.scoring import load
 from vuswatch_core.ranking.rules import Direction
@@ -64,7 +65,8 @@ def state(store):
 
 @pytest.mark.parametrize("form", [vcv, rcv, table, variant_table])
 @pytest.mark.parametrize("seed", range(4))
-def test_any_sequence_of_releases_leaves_the_table_of_the_last(new_database, tmp_path, form, seed):
+def test_any_sequence_of_releases_leaves_the_table_of_the_last(new_database, tmp_path, monkeypatch, form, seed):
+    monkeypatch.setattr(hashes, "MOST_AMENDED", 100 if seed < 2 else 1)
     rng = random.Random(f"{form.__name__}{seed}")
     followed, fresh = Store(new_database()), Store(new_database())
     releases = weeks(rng)
