@@ -15,7 +15,8 @@ from vuswatch_core.text.prepare import Preparer
 from vuswatch_core.training.labelled import read_labelled
 
 BF16 = kernels.Arithmetic(torch.device("cpu"), torch.bfloat16)
-needs_int8 = pytest.mark.skipif(not kernels.gains_from_int8(), reason="needs a CPU on which int8 is used")
+FP32 = kernels.Arithmetic(torch.device("cpu"), torch.float32)
+needs_int8 = pytest.mark.skipif(not kernels.has_bf16(), reason="needs a CPU on which int8 is used")
 
 
 @pytest.mark.parametrize("width", [64, 768, 3072])
@@ -72,15 +73,16 @@ def test_a_product_survives_large_features_and_rows_unlike_the_sample(gelu):
 
 
 @needs_int8
-def test_a_trained_model_stays_within_tolerance_because_unsure_texts_are_scored_again(real_data):
+def test_a_sharp_model_stays_within_tolerance_because_unsure_texts_are_scored_again_in_fp32(real_data):
     rows = [row.text for row in read_labelled(real_data / "summaries.jsonl.gz") if not row.expert][::5]
     checkpoint = resolve("starter")
     packed, _ = Tokenizer(checkpoint.tokenizer).encode([p.evidence for p in Preparer().prepare(rows) if p.evidence])
     encoder = PackedEncoder(checkpoint, BF16)
     with torch.inference_mode():
-        drafted, careful = draft.Drafter(checkpoint, encoder).logits(packed), encoder.logits(packed)
-    expected = torch.tensor(Engine(checkpoint, "fp32").probabilities(packed))
-    assert (drafted.softmax(1)[:, checkpoint.order] - expected).abs().max() < draft.TOLERANCE
+        drafted = draft.Drafter(checkpoint, encoder).logits(packed)
+        careful = PackedEncoder(checkpoint, FP32).logits(packed)
+    expected = careful.softmax(1)
+    assert (drafted.softmax(1) - expected).abs().max() < draft.TOLERANCE
     unsure, again = expected.amax(1) < 0.85, (drafted - careful).abs().amax(1) < 1e-4
     assert unsure.any() and again[unsure].all() and again.float().mean() < 0.25
 
@@ -94,7 +96,8 @@ def test_attention_that_overflows_in_the_draft_costs_no_score(tiny, edited, text
     packed, _ = Tokenizer(checkpoint.tokenizer).encode(texts)
     encoder = PackedEncoder(checkpoint, BF16)
     with torch.inference_mode():
-        assert torch.equal(draft.Drafter(checkpoint, encoder).logits(packed), encoder.logits(packed))
+        drafted = draft.Drafter(checkpoint, encoder).logits(packed)
+        assert torch.equal(drafted, PackedEncoder(checkpoint, FP32).logits(packed))
 
 
 def test_int8_is_refused_where_it_is_not_used(tiny):

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from vuswatch_core.errors import OutageError, UserError
 from vuswatch_core.model.checkpoint import Checkpoint
 from vuswatch_core.model.engine import encoder
-from vuswatch_core.model.engine.kernels import Arithmetic, gains_from_int8, has_bf16
+from vuswatch_core.model.engine.kernels import Arithmetic, has_bf16
 from vuswatch_core.model.settings import EngineSettings, Precision
 from vuswatch_core.model.tokens import Packed
 
@@ -25,7 +25,7 @@ def _precisions(checkpoint: Checkpoint, cuda: bool) -> list[Precision]:
     if not has_bf16():
         return ["fp32", "bf16", "fp16"]
     widths = [checkpoint.config.get(name, 0) for name in ("hidden_size", "intermediate_size")]
-    if gains_from_int8() and all(width >= _INT8_WIDTH and width % 64 == 0 for width in widths):
+    if all(width >= _INT8_WIDTH and width % 64 == 0 for width in widths):
         return ["int8", "bf16", "fp32", "fp16"]
     return ["bf16", "fp32", "fp16"]
 

@@ -1,4 +1,4 @@
-"""Scores every text in int8, then again in bf16 where int8's error could show in a probability.
+"""Scores every text in int8, then again, more finely, where int8's error could show in a probability.
 
 An error of e between logits moves a probability p by about e p (1 - p). So it vanishes where the model is sure, and a
 trained model is sure of most texts. A bound on e is set for each checkpoint, from made-up probes.
@@ -16,7 +16,7 @@ from vuswatch_core.model.checkpoint import Checkpoint
 from vuswatch_core.model.engine import loops
 from vuswatch_core.model.engine.encoder import Layer, PackedEncoder, Product
 from vuswatch_core.model.engine.int8 import Int8Linear
-from vuswatch_core.model.engine.kernels import Linear, Spans, by_text
+from vuswatch_core.model.engine.kernels import Arithmetic, Linear, Spans, by_text
 from vuswatch_core.model.sanity import CLEAR_CUT
 from vuswatch_core.model.tokens import Packed, Tokenizer
 
@@ -24,6 +24,8 @@ TOLERANCE = 0.02
 # The bound is the larger of two guesses: from how far the probes move the logits, and from the error on the probes.
 _BOUND_PER_RANGE = 0.02
 _BOUND_PER_MEAN_ERROR = 6
+_BF16_ERROR_PER_BOUND = 0.11
+"""The most that bf16 has moved a probability, as a share of the bound. A sharp model's second pass needs fp32."""
 _USELESS_BOUND = 1.0
 """Past this, e p (1 - p) is no longer a fair estimate, and too many texts would be scored twice."""
 
@@ -41,6 +43,7 @@ _NOTATION = (
 class _Draft:
     layers: list[Layer]
     bound: float
+    second: PackedEncoder
 
 
 def attend_roughly(query: Tensor, key: Tensor, value: Tensor, asking: Spans, spans: Spans) -> Tensor:
@@ -65,7 +68,7 @@ def _converted(layers: list[Layer], convert: Callable[[Linear], Product]) -> lis
     return [*whole, converted(layers[-1], "query_key_value")]
 
 
-def _calibrate(encoder: PackedEncoder, probes: Packed) -> _Draft:
+def _calibrate(checkpoint: Checkpoint, encoder: PackedEncoder, probes: Packed) -> _Draft:
     rounded: dict[Linear, Future[Int8Linear]] = {}
 
     def watched(linear: Linear) -> Product:
@@ -80,7 +83,10 @@ def _calibrate(encoder: PackedEncoder, probes: Packed) -> _Draft:
     layers = [replace(layer, attend=attend_roughly, add_norm=loops.add_norm) for layer in layers]
     gaps, draft_gaps = (logits[:, :, None] - logits[:, None, :] for logits in (exact, encoder.logits(probes, layers)))
     moved, error = (gaps.amax(0) - gaps.amin(0)).max(), (draft_gaps - gaps).amax((1, 2)).mean()
-    return _Draft(layers, float(torch.maximum(_BOUND_PER_RANGE * moved, _BOUND_PER_MEAN_ERROR * error)))
+    bound = float(torch.maximum(_BOUND_PER_RANGE * moved, _BOUND_PER_MEAN_ERROR * error))
+    if _BF16_ERROR_PER_BOUND * bound <= TOLERANCE:
+        return _Draft(layers, bound, encoder)
+    return _Draft(layers, bound, PackedEncoder(checkpoint, Arithmetic(torch.device("cpu"), torch.float32)))
 
 
 class Drafter:
@@ -89,16 +95,16 @@ class Drafter:
         texts = [*(text for texts in CLEAR_CUT.values() for text in texts), *_NOTATION]
         probes, _ = Tokenizer(checkpoint.tokenizer, checkpoint.max_tokens).encode(texts)
         self._encoder = encoder
-        self._draft = ThreadPoolExecutor(1, "calibration").submit(_calibrate, encoder, probes)
+        self._draft = ThreadPoolExecutor(1, "calibration").submit(_calibrate, checkpoint, encoder, probes)
 
     def logits(self, packed: Packed) -> Tensor:
         draft = self._draft.result()
         if not draft.bound < _USELESS_BOUND:
-            return self._encoder.logits(packed)
+            return draft.second.logits(packed)
         logits = self._encoder.logits(packed, draft.layers)
         probabilities = logits.softmax(-1)
         # A NaN is not sure.
         sure = (probabilities * (1 - probabilities)).amax(1) * draft.bound <= TOLERANCE
         if not sure.all():
-            logits[~sure] = self._encoder.logits(packed.take((~sure).nonzero()[:, 0].tolist()))
+            logits[~sure] = draft.second.logits(packed.take((~sure).nonzero()[:, 0].tolist()))
         return logits

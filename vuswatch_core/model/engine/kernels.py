@@ -51,14 +51,6 @@ def has_bf16() -> bool:
     return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
 
 
-def gains_from_int8() -> bool:
-    """With AMX, bf16 products are already cheaper than the rounding around them."""
-    capabilities = torch.cpu.get_capabilities()
-    return bool(capabilities.get("avx512_bf16") and capabilities.get("avx512_vnni")) and not capabilities.get(
-        "amx_bf16"
-    )
-
-
 @dataclass(frozen=True)
 class Spans:
     """Where the texts of a pack lie."""
