@@ -40,9 +40,7 @@ class Engine:
         self.checkpoint = checkpoint
         self.precision = precision or settings.precision or possible[0]
         if self.precision not in possible:
-            raise UserError(
-                "int8 is for models of BERT-base's size, on CPUs with AVX-512 BF16: unset VUSWATCH_PRECISION"
-            )
+            raise UserError("int8 is for models of BERT-base's size, on CPUs with bf16: unset VUSWATCH_PRECISION")
         try:
             self._logits = self._load(torch.device("cuda", gpu) if cuda else torch.device("cpu"))
         except (KeyError, ValueError, RuntimeError) as error:

@@ -1,4 +1,4 @@
-"""The steps between int8 products, compiled by numba: in torch they take as long as half the products.
+"""The steps between int8 products, compiled by numba: in torch they take several times as long.
 
 numba has no bf16, which is the upper half of an fp32, so such tensors come as 16-bit integers.
 """
