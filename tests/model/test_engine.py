@@ -61,7 +61,11 @@ def test_bert_base_agrees_with_transformers(bert_base, evidence):
     texts = [*evidence[:12], "", "Absent.", "the " * 600, "\u4e2d 0.0001 !!!! ...."]
     expected = reference(load(bert_base), bert_base, texts)
     assert np.ptp(expected, axis=0).max() > 3 * TOLERANCE
-    assert np.abs(score(bert_base, texts) - expected).max() < TOLERANCE
+    scorer = open_scorer(resolve(str(bert_base)))
+    together = scorer.score(texts).probabilities
+    assert np.abs(together - expected).max() < TOLERANCE
+    alone = np.concatenate([scorer.score([text]).probabilities for text in texts])
+    assert np.abs(together - alone).max() < TOLERANCE / 2
 
 
 @pytest.mark.parametrize(

@@ -110,13 +110,14 @@ def test_a_text_that_two_workers_send_is_run_once_but_a_probe_always_is(tiny, mo
 
 def test_a_killed_stub_is_an_outage_that_heals(server, texts, cli):
     scorer = open_scorer(resolve("starter"), server.url)
+    texts = [f"Once more: {text}" for text in texts]  # the server remembers those that came in other batches
     before = scorer.score(texts[:2]).probabilities
     server.kill_stub()
     with pytest.raises(OutageError):
         scorer.score(texts[:2])
     server.wait_until_scoring(60)
     time.sleep(2.5)  # The scorer's own channel may be waiting to reconnect.
-    np.testing.assert_allclose(scorer.score(texts[:2]).probabilities, before, atol=1e-6)
+    np.testing.assert_array_equal(scorer.score(texts[:2]).probabilities, before)
     assert cli("triton-health", "--url", server.url).stdout.startswith("ok")
 
 
