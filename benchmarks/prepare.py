@@ -100,9 +100,8 @@ def tagging_share(texts: Sequence[str], seconds: float) -> float:
 
 
 def main() -> None:
-    from benchmarks.measure import REAL_DATA
-
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", TOKENIZERS_PARALLELISM="false")
+    from benchmarks.measure import REAL_DATA
     from vuswatch_core.text.split import spans
     from vuswatch_core.training.labelled import read_labelled
 
