@@ -5,20 +5,16 @@ import gc
 import io
 import os
 import sys
-from importlib import import_module
 from pathlib import Path
-from pkgutil import iter_modules
 from typing import Annotated
 
 import typer
 
-from vuswatch.cli import commands
+from vuswatch.cli.menu import Menu
 from vuswatch_core.errors import OutageError, UserError
 from vuswatch_core.export import printable
 
-app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for _module in iter_modules(commands.__path__):
-    app.add_typer(import_module(f"{commands.__name__}.{_module.name}").app)
+app = typer.Typer(cls=Menu, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 
 def _print_version(asked: bool) -> None:

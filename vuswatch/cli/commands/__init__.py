@@ -1,1 +1,1 @@
-"""One module per family of commands. Each has an `app`, and imports what is slow inside its commands."""
+"""One module for each family of commands. Each has an `app`, and `vuswatch.cli.menu` lists its commands."""
