@@ -1,4 +1,4 @@
-"""Rows as JSON, CSV, TSV or xlsx. Text stays text when a spreadsheet opens the file."""
+"""Rows as JSON, CSV, TSV or xlsx. Text stays text in a spreadsheet and on a terminal."""
 
 import csv
 import io
@@ -15,8 +15,10 @@ XLSX_ROWS = 1_048_575
 
 Rows = Iterable[Mapping[str, Any]]
 
-_FORMULA_START = ("=", "+", "-", "@", "\t", "\r", "\n")
+_FORMULA_START = ("=", "+", "-", "@", "\t", "\n")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+# JSON escapes the control characters below the space, but not DEL and the C1 range, here in UTF-8.
+_CONTROL_IN_JSON = re.compile(rb"\x7f|\xc2[\x80-\x9f]")
 
 
 def printable(text: str) -> str:
@@ -44,21 +46,24 @@ def _write_json(rows: Rows, columns: Sequence[str], out: IO[bytes]) -> None:
     out.write(b"[")
     for number, row in enumerate(rows):
         out.write(b",\n" if number else b"\n")
-        out.write(orjson.dumps({column: row[column] for column in columns}, default=str))
+        encoded = orjson.dumps({column: row[column] for column in columns}, default=str)
+        if not encoded.isascii() or b"\x7f" in encoded:
+            encoded = _CONTROL_IN_JSON.sub(lambda control: rb"\u%04x" % control[0][-1], encoded)
+        out.write(encoded)
     out.write(b"\n]\n")
 
 
 def _delimited_cell(value: object) -> object:
     if isinstance(value, int | float):
         return value
-    text = cell_text(value)
+    text = printable(cell_text(value))
     return f"'{text}" if text.lstrip(" ").startswith(_FORMULA_START) else text
 
 
 def _write_delimited(rows: Rows, columns: Sequence[str], out: IO[bytes], delimiter: str) -> None:
     text = io.TextIOWrapper(out, encoding="utf-8", newline="")
     writer = csv.writer(text, delimiter=delimiter, lineterminator="\n")
-    writer.writerow(columns)
+    writer.writerow(map(_delimited_cell, columns))
     writer.writerows([_delimited_cell(row[column]) for column in columns] for row in rows)
     text.detach()
 
