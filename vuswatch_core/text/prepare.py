@@ -1,8 +1,6 @@
 """The paper's preparation: split, clean, apply the floor, and keep the sentences that the filter allows."""
 
-import hashlib
 from collections.abc import Callable, Iterable, Sequence
-from importlib.metadata import version
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +8,7 @@ from typing import NamedTuple
 from vuswatch_core.errors import UserError
 from vuswatch_core.text import classifier, rules
 from vuswatch_core.text.clean import clean
+from vuswatch_core.text.fingerprint import fingerprint
 from vuswatch_core.text.prepared import (
     MAX_CHARACTERS,
     MIN_CHARACTERS,
@@ -59,7 +58,7 @@ class Preparer:
             if not files[0].is_file():
                 raise UserError(f"no sentence classifier at {sentence_model}: make one with `vuswatch train-sentences`")
         self._classifier = classifier.load(files[0])
-        self.fingerprint = _fingerprint(self.filter, files)
+        self.fingerprint = fingerprint(self.filter, REVISION, files)
 
     def prepare(self, texts: Iterable[str | None]) -> list[Prepared]:
         """One result for each text, in order. A result never depends on the other texts."""
@@ -126,12 +125,3 @@ class Preparer:
         if length < MIN_CHARACTERS:
             return Prepared("too_short" if sentences else "no_summary", tuple(sentences), "", cut)
         return Prepared("ready" if kept else "no_evidence", tuple(sentences), " ".join(kept), cut)
-
-
-def _fingerprint(filter: Filter, files: Sequence[Path]) -> str:
-    libraries = [version(name).split(".")[:2] for name in ("ftfy", "nltk")]
-    digest = hashlib.sha256(repr((REVISION, libraries)).encode())
-    for path in files:
-        with path.open("rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
-    return f"{filter}-{digest.hexdigest()[:16]}"
