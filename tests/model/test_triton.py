@@ -1,3 +1,4 @@
+import os
 import socket
 import subprocess
 import sys
@@ -19,7 +20,7 @@ from vuswatch_core.model.tokens import Packed
 from vuswatch_core.model.triton import backend
 from vuswatch_core.model.triton.client import Connection
 from vuswatch_core.model.triton.served import Served
-from vuswatch_core.model.triton.server import find_server
+from vuswatch_core.model.triton.server import _running, find_server
 
 
 @pytest.fixture(scope="module")
@@ -119,6 +120,27 @@ def test_a_killed_stub_is_an_outage_that_heals(server, texts, cli):
     time.sleep(2.5)  # The scorer's own channel may be waiting to reconnect.
     np.testing.assert_array_equal(scorer.score(texts[:2]).probabilities, before)
     assert cli("triton-health", "--url", server.url).stdout.startswith("ok")
+
+
+def test_the_server_comes_back_every_time(tiny):
+    restarts = int(os.environ.get("TRITON_RESTARTS", 2))
+    with Triton(tiny) as server:
+        for started in range(1, restarts + 2):
+            while server.log().count("Triton is scoring") < started:
+                assert server.process.poll() is None, server.log()
+                time.sleep(0.1)
+            if started <= restarts:
+                server.kill_stub()
+        server.wait_until_scoring(60)
+        assert server.log().count("Starting Triton again") == restarts
+
+
+def test_the_server_is_started_without_a_fork():
+    """A fork while gRPC's threads run can abort the child. The vfork that `subprocess` prefers runs no handlers."""
+    forks = []
+    os.register_at_fork(before=lambda: forks.append(1))
+    with _running(["/bin/sh", "-c", "exit 7"], {}, "vuswatch_no_such_region") as process:
+        assert (process.wait(), forks) == (7, [])
 
 
 def test_a_server_that_is_away_or_silent_is_an_outage(cli, monkeypatch):

@@ -1,6 +1,5 @@
 """Run the real Triton server on our model repository, and start it again when it stops scoring."""
 
-import ctypes
 import json
 import os
 import secrets
@@ -20,13 +19,13 @@ from pathlib import Path
 from vuswatch_core.errors import OutageError, UserError
 from vuswatch_core.model import triton
 from vuswatch_core.model.settings import TritonSettings
+from vuswatch_core.model.triton import tethered
 from vuswatch_core.model.triton.client import Connection
 from vuswatch_core.model.triton.served import Served
 
 PROJECT = Path(__file__).parents[3]
 PROBE_SECONDS = 3
 STOP_SECONDS = 5
-_PR_SET_PDEATHSIG = 1
 _STUB = "triton_python_backend_stub"
 # The wheel's backend finds its libraries by a relative path, so the staged copy keeps the wheel's layout.
 _BACKENDS = "pytriton/tritonserver/backends"
@@ -155,16 +154,14 @@ def _environment(served: Served) -> dict[str, str]:
 
 @contextmanager
 def _running(command: list[str], environment: dict[str, str], memory: str) -> Iterator["subprocess.Popen[bytes]"]:
-    prctl = ctypes.CDLL(None).prctl
     _free_shared_memory(memory)
     process = subprocess.Popen(
-        command,
+        # If we are killed outright, the server must not stay behind holding the port.
+        [sys.executable, "-I", "-S", tethered.__file__, str(os.getpid()), *command],
         env=environment,
         stdin=subprocess.DEVNULL,
         stdout=sys.stderr,
         process_group=0,
-        # If we are killed outright, the server must not stay behind holding the port.
-        preexec_fn=lambda: prctl(_PR_SET_PDEATHSIG, signal.SIGKILL),
     )
     try:
         yield process
