@@ -16,6 +16,7 @@ from benchmarks import measure
 from deploy.stack import wait_until
 from producer.ingest import Options, ingest
 from tests.support.stack import SCORING, assert_same, running_stack, table
+from vuswatch_core.cores import usable_cores
 from vuswatch_core.settings import Settings
 from vuswatch_core.store.database import open_store
 from vuswatch_core.store.sql import one
@@ -48,7 +49,7 @@ def embedded(folder, release, model):
 
 
 def services(folder, release, model):
-    concurrency = max((os.cpu_count() or 1) // 2, 1)
+    concurrency = max(usable_cores() // 2, 1)
     with running_stack(folder, model, SCORING, concurrency=concurrency) as stack:
         # Workers load their libraries with their first job.
         small = write_vcv(folder / "small.xml", Plan(10 * concurrency))
@@ -83,7 +84,7 @@ def main():
         rates.append(sum(texts) / sum(seconds))
         print(f"| {title} | {texts[0]:,} | {', '.join(f'{each:.1f}' for each in seconds)} | {rates[-1]:.1f} |")
     ratio = rates[1] / rates[0]
-    print(f"\nThe services reach {ratio:.0%} of the embedded rate with {given.model} on {os.cpu_count()} cores.")
+    print(f"\nThe services reach {ratio:.0%} of the embedded rate with {given.model} on {usable_cores()} cores.")
     print(f"The target of {TARGET:.0%} is {'met' if ratio >= TARGET else 'missed'}. The tables agree.")
 
 

@@ -11,6 +11,8 @@ from concurrent.futures import Future, ProcessPoolExecutor
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple, TypeVar
 
+from vuswatch_core.cores import usable_cores
+
 BATCH_BYTES = 2 << 20
 _SLOT_BYTES = 2 * BATCH_BYTES
 _MOST_PROCESSES = 6
@@ -45,7 +47,7 @@ def _on_shared(work: Callable[[Batch], Result], hashes: list[int], bounds: list[
 
 def in_processes(work: Callable[[Batch], Result], batches: Iterator[Batch]) -> Iterator[Result]:
     """The results, in order."""
-    processes = min(os.cpu_count() or 1, _MOST_PROCESSES)
+    processes = min(usable_cores(), _MOST_PROCESSES)
     slots = 2 * processes + 4
     context = multiprocessing.get_context("spawn")
     memory = context.RawArray("B", slots * _SLOT_BYTES)

@@ -7,6 +7,7 @@ import typer
 
 from vuswatch.cli import options
 from vuswatch.cli.output import Format, FormatOption, JsonOption, LimitOption, note, print_json, print_rows, row_limit
+from vuswatch_core.cores import usable_cores
 from vuswatch_core.errors import UserError
 from vuswatch_core.export import cell_text, printable
 
@@ -101,7 +102,7 @@ def worker(
     if not settings.broker_url:
         raise UserError("a worker needs VUSWATCH_BROKER_URL; without a broker, `vuswatch jobs run` does the work")
     logs.configure()
-    cores = os.cpu_count() or 1
+    cores = usable_cores()
     concurrency = concurrency or (cores if settings.triton_url else 1)
     os.environ.setdefault("OMP_NUM_THREADS", str(max(cores // concurrency, 1)))
     with open_store(settings) as store, exporting(store, prefork=True):
