@@ -64,6 +64,7 @@ def test_requests_are_paced_and_a_429_is_waited_out(epmc, client, monkeypatch):
         ((200, b'{"version":"6.9"}', {}), "unreadable"),
         ((200, b"<html>Sign in</html>", {}), "unreadable"),
         ((200, page({"pmcid": "../other"}), {}), "unreadable"),
+        ((500, b"", {}), "HTTP 500"),
         ((503, b"", {}), "HTTP 503"),
         ((429, b"", {"retry-after": "86400"}), "HTTP 429"),
         ((404, b"", {}), "HTTP 404"),
@@ -103,6 +104,24 @@ def test_five_queries_then_each_paper_once(epmc, client):
             assert part in query
     assert sum("PMC1" in request["path"] for request in epmc.requests) == 1
     assert search(client, classifier.load(), PAH, 1).more
+
+
+def test_full_texts_that_are_not_served_cost_one_request_each_and_no_other_paper(epmc, client):
+    epmc.searches = {"R158W": {"*": page(*map(hit, range(1, 7)))}}
+    refused = ["PMC2", "PMC3", "PMC4", "PMC5"]
+    epmc.texts = {"PMC1": article(DAMAGING), "PMC6": article(NORMAL), **dict.fromkeys(refused, (500, b"", {}))}
+    for _ in range(2):
+        findings = search(client, classifier.load(), PAH, 100)
+        assert {paper.pmcid for paper in findings.papers} == set(findings.read) == {"PMC1", "PMC6"}
+        assert findings.failed == refused
+    assert sum("fullTextXML" in request["path"] for request in epmc.requests) == 6
+
+
+def test_three_full_texts_in_a_row_from_a_server_that_is_down_are_an_outage(epmc, client):
+    epmc.searches = {"R158W": {"*": page(*map(hit, range(1, 4)))}}
+    epmc.texts = dict.fromkeys(["PMC1", "PMC2", "PMC3"], (503, b"", {}))
+    with pytest.raises(OutageError, match="HTTP 503"):
+        search(client, classifier.load(), PAH, 100)
 
 
 def test_the_command_finds_the_assays_in_a_real_article(epmc, store, cli, recorded):

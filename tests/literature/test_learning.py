@@ -135,10 +135,11 @@ def test_clingens_articles_are_always_drawn():
 
 def test_curate_writes_a_file_that_train_reads_once_labelled(epmc, store, cli, real_data, tmp_path):
     cited = {**hit(1), "pmid": "9450897"}
-    epmc.searches["M1V"] = {"*": page(cited, hit(2))}
+    epmc.searches["M1V"] = {"*": page(cited, hit(2), hit(3))}
     epmc.texts = {
         "PMC1": article("Before it. The M1V protein was inactive. After it."),
         "PMC2": article("We saw c.1A>G."),
+        "PMC3": (500, b"", {}),
     }
     sheet = cli(
         "literature", "curate", real_data / "clingen_erepo_2024-04.tsv.gz", "--gene", "pah", "--limit", 1

@@ -1,5 +1,6 @@
 """Builds a file to label, from ClinGen's PS3 and BS3 variants, as DAVI's sections 2.1 and 2.2 do."""
 
+import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from random import Random
@@ -7,10 +8,11 @@ from random import Random
 from vuswatch_core.literature import jats
 from vuswatch_core.literature.clingen import Curation
 from vuswatch_core.literature.dataset import CODE_COLUMN, COLUMNS
-from vuswatch_core.literature.europepmc import EuropePMC, Hit
+from vuswatch_core.literature.europepmc import EuropePMC, Hit, NotServedError
 from vuswatch_core.literature.search import query
 from vuswatch_core.literature.synonyms import Names
 
+_LOG = logging.getLogger(__name__)
 SHEET = (*COLUMNS, CODE_COLUMN, "Cited by ClinGen")
 
 
@@ -50,7 +52,11 @@ def rows(client: EuropePMC, curation: Curation, names: Names, seed: int) -> Iter
     """One for each passage, with the labels left empty."""
     lists = [list(client.search(query(curation.gene, synonym))) for synonym in names.synonyms]
     for hit in sample(lists, curation.pmids, Random(f"{seed} {curation.variant}")):
-        article = client.article(hit)
+        try:
+            article = client.article(hit)
+        except NotServedError:
+            _LOG.warning("Europe PMC does not serve the text of %s, so it has no passages here", hit.pmcid)
+            continue
         for passage in jats.passages(article, names.pattern) if article is not None else ():
             cited = "yes" if hit.pmid in curation.pmids else "no"
             cells = (curation.variant, passage.synonym, hit.pmid or hit.pmcid, None, passage.text, None, None, cited)

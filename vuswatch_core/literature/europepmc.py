@@ -16,6 +16,7 @@ from uuid import uuid4
 import httpx
 from lxml import etree
 from pydantic import BaseModel, Field
+from tenacity import RetryCallState, Retrying, retry_if_exception_type
 
 from vuswatch_core.errors import OutageError, UserError
 from vuswatch_core.literature import jats
@@ -29,7 +30,8 @@ T = TypeVar("T")
 INTERVAL = 0.125
 """Seconds between requests: 8 a second and 480 a minute, under the limits of 10 and 500."""
 PAGE_SIZE = 1000
-SEARCH_KEPT, TEXT_KEPT = 20 * 3600, 180 * 86400
+SEARCH_KEPT, TEXT_KEPT, REFUSAL_KEPT = 20 * 3600, 180 * 86400, 3600
+"""Seconds that the cache holds a page of hits, a full text, and the refusal of a full text."""
 MAX_REPLY_BYTES = 30_000_000
 _LONGEST_WAIT = 60
 _ERROR_MESSAGE = re.compile(rb'errMsg(?:>|"\s*:\s*")([^<"]{0,200})')
@@ -54,6 +56,10 @@ class _Page(BaseModel):
 
 class DeadlineError(Exception):
     """The client's time is up. What it fetched is cached, so the next attempt gets further."""
+
+
+class NotServedError(OutageError):
+    """Europe PMC is up, but answers 500 for this full text, as it does for some that its search lists as open."""
 
 
 class _TransientError(Exception):
@@ -87,30 +93,47 @@ class EuropePMC:
 
     def article(self, hit: Hit) -> etree._Element | None:
         """None if the full text is not open."""
-        return self._get(httpx.URL(f"{hit.pmcid}/fullTextXML"), _article, TEXT_KEPT)
+        # Remembered, so that a job that ran out of time doesn't spend its next turn on the same refusals.
+        refusal = self._cached(f"{hit.pmcid} refused")
+        if _is_fresh(refusal, REFUSAL_KEPT):
+            raise NotServedError(hit.pmcid)
+        try:
+            return self._get(httpx.URL(f"{hit.pmcid}/fullTextXML"), _article, TEXT_KEPT)
+        except NotServedError:
+            _keep(refusal, b"")
+            raise
+
+    def _cached(self, name: object) -> Path:
+        return self.cache / hashlib.sha256(f"{self.http.base_url}{name}".encode()).hexdigest()
 
     def _get(self, url: httpx.URL, read: Callable[[bytes], T], kept: float) -> T | None:
         """`read` checks a reply before it is cached, so that an error is never kept as a result."""
-        path = self.cache / hashlib.sha256(f"{self.http.base_url}{url}".encode()).hexdigest()
+        path = self._cached(url)
         with suppress(OSError, EOFError, zlib.error):
-            if time.time() - path.stat().st_mtime < kept:
+            if _is_fresh(path, kept):
                 return read(gzip.decompress(path.read_bytes()))
-        for attempt in range(1, self.tries + 1):
+
+        def attempt() -> T | None:
+            if (body := self._fetch(url)) is None:
+                return None
             try:
-                body = self._fetch(url)
-                if body is None:
-                    return None
                 reply = read(body)
-            except (_TransientError, ValueError, etree.XMLSyntaxError) as error:
-                cause, wait = (error, error.wait) if isinstance(error, _TransientError) else ("an unreadable reply", 0)
-                wait = max(wait, INTERVAL * 4**attempt)
-                if attempt == self.tries or wait > min(_LONGEST_WAIT, self.deadline - time.monotonic()):
-                    break
-                self._next_request = time.monotonic() + wait
-            else:
-                _keep(path, body)
-                return reply
-        raise OutageError(f"Europe PMC at {redact(str(self.http.base_url))} failed: {cause}")
+            except (ValueError, etree.XMLSyntaxError) as error:
+                raise _TransientError("an unreadable reply") from error
+            _keep(path, body)
+            return reply
+
+        retrying = Retrying(
+            retry=retry_if_exception_type(_TransientError), wait=_wait, stop=self._give_up, reraise=True
+        )
+        try:
+            return retrying(attempt)
+        except _TransientError as error:
+            raise OutageError(f"Europe PMC at {redact(str(self.http.base_url))} failed: {error}") from None
+
+    def _give_up(self, state: RetryCallState) -> bool:
+        longest_wait = min(_LONGEST_WAIT, self.deadline - time.monotonic())
+        return state.attempt_number >= self.tries or _wait(state) > longest_wait
 
     def _fetch(self, url: httpx.URL) -> bytes | None:
         if time.monotonic() > self.deadline:
@@ -130,12 +153,26 @@ class EuropePMC:
         message = _ERROR_MESSAGE.search(body, 0, 300)
         if response.status_code in (404, 410) or (message and b"not open access" in message[1]):
             return None
+        if response.status_code == 500 and url.path.endswith("/fullTextXML"):
+            raise NotServedError(f"Europe PMC does not serve {url}")
         if message:
             raise _TransientError(clean(message[1].decode(errors="replace")))
         if response.status_code != 200:
             after = response.headers.get("retry-after", "")
             raise _TransientError(f"HTTP {response.status_code}", int(after) if after.isdecimal() else 0)
         return bytes(body)
+
+
+def _wait(state: RetryCallState) -> float:
+    """Four times as long after each failure, or as long as the server asked."""
+    error = state.outcome and state.outcome.exception()
+    return max(error.wait if isinstance(error, _TransientError) else 0, INTERVAL * 4.0**state.attempt_number)
+
+
+def _is_fresh(path: Path, seconds: float) -> bool:
+    with suppress(OSError):
+        return time.time() - path.stat().st_mtime < seconds
+    return False
 
 
 def _article(body: bytes) -> etree._Element:
@@ -164,4 +201,6 @@ def connect(tries: int = 4, seconds: float = float("inf")) -> Iterator[EuropePMC
         raise UserError("VUSWATCH_EUROPEPMC_URL must be an http:// or https:// URL")
     headers = {"user-agent": f"vuswatch/{version('vuswatch')}"}
     with httpx.Client(base_url=url, headers=headers, timeout=settings.literature_timeout_seconds) as http:
-        yield EuropePMC(http, Settings().home / "europepmc", tries, time.monotonic() + seconds)
+        yield EuropePMC(
+            http=http, cache=Settings().home / "europepmc", tries=tries, deadline=time.monotonic() + seconds
+        )

@@ -8,7 +8,7 @@ from typing import Any
 from vuswatch_core.errors import OutageError
 from vuswatch_core.literature import jats
 from vuswatch_core.literature.classifier import Classifier, Code
-from vuswatch_core.literature.europepmc import EuropePMC, Hit
+from vuswatch_core.literature.europepmc import EuropePMC, Hit, NotServedError
 from vuswatch_core.literature.synonyms import Names, Synonym
 
 KEYWORDS = (
@@ -73,9 +73,10 @@ def search(
             progress(done, min(len(hits), limit))
         try:
             article = client.article(hit)
-        except OutageError:
-            # One article that always fails must not hide the others.
-            if (in_a_row := in_a_row + 1) > _FAILURES_IN_A_ROW:
+        except OutageError as error:
+            # An article that always fails must not hide the others. Only failures in a row show an outage.
+            in_a_row = 0 if isinstance(error, NotServedError) else in_a_row + 1
+            if in_a_row > _FAILURES_IN_A_ROW:
                 raise
             failed.append(str(hit.pmcid))
             continue
