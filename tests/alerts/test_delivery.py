@@ -5,6 +5,7 @@ import hmac
 import json
 import logging
 import os
+import re
 import socket
 import ssl
 import subprocess
@@ -12,14 +13,17 @@ import sys
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
 from aiosmtpd.controller import Controller
+from standardwebhooks import Webhook
 
 from tests.support.releases import sub, text
 from vuswatch_core.alerts import channels, history, message, outbox
 from vuswatch_core.alerts.senders import parse, send
 from vuswatch_core.errors import UserError
+from vuswatch_core.store import migrate
 from workers import alert
 
 TOKEN = "s3cretT0ken"
@@ -214,40 +218,148 @@ def test_a_channel_that_replaces_a_broken_one_gets_its_messages(weeks, receiver,
 MARKUP = "<!channel> <at>Ann</at> <@U123> [here](https://example.org) *so* c.1A>G"
 
 
-def long_digest():
-    digest = message.sample("heart")
-    rows = [{**digest["rows"][0], "variation_id": n, "sentences": [MARKUP, "x" * 300]} for n in range(20)]
-    return message.payload({**digest, "rows": rows}, "https://vus.example")
+def long_digest(sentence="x" * 100, notes=("Scoring FAILED for 1 VUS submission.",)):
+    digest = {**message.sample("heart"), "id": 7, "notes": list(notes)}
+    row = {**digest["rows"][0], "name": "NM_000000.0(EXAMPLE1):c.*10_*12delins[5]", "sentences": [MARKUP, sentence]}
+    return message.payload({**digest, "rows": [{**row, "variation_id": n} for n in range(25)]}, "https://vus.example")
 
 
-def test_slack_gets_text_as_text(receiver, monkeypatch):
-    channel = parse("https://hooks.slack.com/services/T0000/B0000/XXXX")
+@pytest.fixture
+def to_slack(receiver, monkeypatch):
+    """Sends a digest, and gives the JSON that Slack would get."""
     monkeypatch.setattr("apprise.plugins.slack.NotifySlack.webhook_url", receiver.url)
-    send(channel, long_digest(), "key", 5)
-    ((_, body),) = receiver.requests
-    sent = json.loads(body)
-    (shown,) = (attachment["text"] for attachment in sent["attachments"])
-    assert (channel.label, sent["mrkdwn"]) == ("Slack", False)
-    assert "<" not in shown
-    assert shown.count("&lt;!channel&gt;") == shown.count("https://vus.example/panels/heart/variants/") == 20
+    monkeypatch.setattr("apprise.plugins.slack.NotifySlack.webhook_gov_url", receiver.url)
+
+    def sent(digest, host="hooks.slack.com"):
+        send(parse(f"https://{host}/services/T0000/B0000/XXXX"), digest, "key", 5)
+        ((_, body),) = receiver.requests
+        return json.loads(body)
+
+    return sent
 
 
-@pytest.mark.filterwarnings("ignore:Unverified HTTPS")
-def test_teams_gets_the_whole_digest_with_no_mention_or_link_from_its_text(tmp_path, monkeypatch):
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
+@pytest.fixture
+def to_teams(tmp_path, monkeypatch):
+    """Sends a digest, and gives the bytes that Teams would get."""
     key, certificate = tmp_path / "key", tmp_path / "certificate"
-    options = ["-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=test", "-keyout", key, "-out", certificate]
+    subject = ["-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"]
+    options = ["-x509", "-newkey", "ed25519", "-nodes", *subject, "-keyout", key, "-out", certificate]
     subprocess.run(["openssl", "req", *options], check=True, capture_output=True)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(certificate))
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(certificate, key)
-    with Receiver(tls) as receiver:
-        send(parse(f"workflows://127.0.0.1:{receiver.server_port}/flow/{TOKEN}?verify=no"), long_digest(), "key", 5)
-    ((_, body),) = receiver.requests
-    card = json.loads(body)["attachments"][0]["content"]
-    shown = card["body"][-1]["text"]
+
+    def sent(digest):
+        with Receiver(tls) as receiver:
+            send(parse(f"workflows://127.0.0.1:{receiver.server_port}/flow/{TOKEN}"), digest, "key", 5)
+        ((_, body),) = receiver.requests
+        return body
+
+    return sent
+
+
+@pytest.mark.parametrize("host", ["hooks.slack.com", "hooks.slack-gov.com"])
+def test_slack_gets_text_as_text_and_a_line_for_its_notification(to_slack, host):
+    sent = to_slack({**long_digest("x"), "headline": "News for <!channel>"}, host)
+    (shown,) = (attachment["text"] for attachment in sent["attachments"])
+    assert (sent["text"], sent["mrkdwn"]) == ("[vuswatch] heart: News for &lt;!channel&gt;", False)
+    assert "<" not in shown
+    assert shown.count("&lt;@U123&gt;") == shown.count("https://vus.example/panels/heart/variants/") == 20
+
+
+@pytest.mark.parametrize("letter", ["x", "é", "&"])
+def test_slack_gets_the_first_rows_that_fit_with_the_notes_and_a_link_to_the_rest(to_slack, letter):
+    shown = to_slack(long_digest(letter * 300))["attachments"][0]["text"]
+    listed = re.findall(r"/variants/(\d+)", shown)
+    assert 6000 < len(shown.encode()) <= 8000
+    assert listed == [str(number) for number in range(len(listed))]
+    assert f"{25 - len(listed)} more:\nhttps://vus.example/panels/heart/digests/7\n\nScoring FAILED" in shown
+    assert shown.endswith("Model: none.")
+
+
+def test_notes_too_long_for_slack_are_cut_too(to_slack):
+    shown = to_slack(long_digest(notes=["word " * 5000] * 30))["attachments"][0]["text"]
+    assert len(shown) <= 8000
+    assert "more:\nhttps://vus.example/panels/heart/digests/7" in shown
+
+
+def test_teams_gets_names_as_they_are_written_and_no_mention_or_link_from_their_text(to_teams):
+    paper = "A paper on c.1_2del. https://vus.example/panels/heart/variants/99"
+    card = json.loads(to_teams(long_digest(notes=[paper])))["attachments"][0]["content"]
+    literal = [run["text"] for block in card["body"] for run in block.get("inlines", [])]
+    markdown = [block["text"] for block in card["body"] if block["type"] == "TextBlock"]
     assert "entities" not in card["msteams"]
-    assert "[here](" not in shown
-    assert "(https://vus.example/panels/heart/variants/19)" in shown
+    assert {"20. NM_000000.0(EXAMPLE1):c.*10_*12delins[5]", f'"{MARKUP}"', "A paper on c.1_2del."} <= set(literal)
+    pages = [*(f"variants/{number}" for number in range(20)), "digests/7", "variants/99"]
+    assert markdown == [f"[Open in vuswatch](https://vus.example/panels/heart/{page})" for page in pages]
+
+
+def test_teams_gets_a_card_under_its_limit_with_a_link_to_the_rest(to_teams):
+    body = to_teams(long_digest("é" * 300)).decode()
+    assert 24_000 < len(body) < 28_000
+    assert f'"{25 - body.count("/variants/")} more:"' in body
+    assert "/digests/7" in body
+
+
+def test_a_mail_is_never_cut(mailbox):
+    mailbox.start()
+    digest = long_digest("word " * 500)
+    send(parse(mailbox.url), digest, "key", 5)
+    assert mailbox.messages[0].get_content().split() == message.text(digest).split()
+
+
+FLOW = "workflows/abc123/triggers/manual/paths/invoke?api-version=1&sp=%2Ftriggers%2Fmanual%2Frun&sv=1.0&sig=s"
+
+
+@pytest.mark.parametrize(
+    ("url", "kind"),
+    [
+        ("https://hooks.slack-gov.com/services/T0000/B0000/XXXX", "slack"),
+        (f"https://prod-1.westeurope.logic.azure.com:443/{FLOW}", "teams"),
+        (f"https://prod-1.usgovtexas.logic.azure.us:443/{FLOW}", "teams"),
+        (f"https://prod-1.chinaeast2.logic.azure.cn/{FLOW}", "teams"),
+        (f"https://a.environment.api.high.powerplatform.microsoft.us/powerautomate/automations/direct/{FLOW}", "teams"),
+        (f"https://a.environment.api.appsplatform.us/powerautomate/automations/direct/{FLOW}", "teams"),
+        ("https://hooks.powerplatform.example.org/vuswatch", "webhook"),
+    ],
+)
+def test_chat_urls_of_every_cloud_are_recognised(url, kind):
+    assert parse(url).kind == kind
+
+
+BASE64_SECRET = base64.b64encode(b"a made-up secret of 32 bytes....").decode()
+
+
+def signed_sample(weeks, receiver, secret):
+    """Gives the body and headers that arrive, and the signature whose key is the secret's own text."""
+    channels.add(weeks.db, weeks.panel, receiver.url, secret)
+    channels.send_sample(weeks.db, weeks.panel)
+    headers, body = receiver.requests[-1]
+    signed = f"{headers['Webhook-Id']}.{headers['Webhook-Timestamp']}.".encode() + body
+    return body, dict(headers), f"v1,{base64.b64encode(hmac.digest(secret.encode(), signed, 'sha256')).decode()}"
+
+
+def test_the_reference_library_verifies_each_form_of_secret(weeks, receiver):
+    for secret in (f"whsec_{BASE64_SECRET}", f"whsec_{BASE64_SECRET.rstrip('=')}", BASE64_SECRET, "0123abcd" * 8):
+        body, headers, by_text = signed_sample(weeks, receiver, secret)
+        assert Webhook(secret).verify(body, headers)["kind"] == "sample"
+        assert secret.startswith("whsec_") or headers["Webhook-Signature"].split()[0] == by_text
+
+    body, headers, by_text = signed_sample(weeks, receiver, "no base64, just words")
+    assert headers["Webhook-Signature"] == by_text
+    assert Webhook(b"no base64, just words").verify(body, headers)
+
+
+def test_a_webhook_from_before_the_upgrade_keeps_its_one_signature_until_its_secret_changes(weeks, receiver):
+    channels.add(weeks.db, weeks.panel, receiver.url, BASE64_SECRET)
+    (migration,) = Path(migrate.__file__).with_name("migrations").glob("*_webhook_signatures.sql")
+    weeks.db.execute("alter table channel drop column one_signature")
+    weeks.db.execute(migration.read_text())
+    _, headers, by_text = signed_sample(weeks, receiver, BASE64_SECRET)
+    assert headers["Webhook-Signature"] == by_text
+    body, headers, _ = signed_sample(weeks, receiver, "0123abcd" * 8)
+    assert Webhook("0123abcd" * 8).verify(body, headers)
 
 
 def test_a_line_break_in_a_headline_starts_no_header():
@@ -262,6 +374,8 @@ def test_a_line_break_in_a_headline_starts_no_header():
         f"slack://{TOKEN}",
         f"slack://T0/B0/{TOKEN}?template=notes.json",
         f"https://example.webhook.office.com/webhookb2/{TOKEN}",
+        f"https://example.webhook.office365.us/webhookb2/{TOKEN}",
+        f"https://hooks.slack-gov.com/{TOKEN}",
         f"http://[{TOKEN}",
         f"mailto:{TOKEN}@example.org",
     ],

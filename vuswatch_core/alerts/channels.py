@@ -70,7 +70,9 @@ def send_sample(connection: Connection, panel: Panel) -> list[Row]:
 
 
 def from_row(row: Row) -> Channel:
-    return Channel(row["kind"], row["label"], row["url"], row["secret"])
+    return Channel(
+        kind=row["kind"], label=row["label"], url=row["url"], secret=row["secret"], one_signature=row["one_signature"]
+    )
 
 
 def _stored(connection: Connection, panel: Panel) -> list[Row]:

@@ -7,7 +7,9 @@ order by c.id;
 
 -- name: add
 insert into channel (panel_id, kind, label, url, secret) values (%(panel)s, %(kind)s, %(label)s, %(url)s, %(secret)s)
-on conflict (panel_id, url) do update set secret = coalesce(nullif(excluded.secret, ''), channel.secret)
+on conflict (panel_id, url) do update
+set kind = excluded.kind, label = excluded.label, secret = coalesce(nullif(excluded.secret, ''), channel.secret),
+    one_signature = channel.one_signature and coalesce(excluded.secret, '') in ('', channel.secret)
 returning id, kind, label;
 
 -- name: adopt

@@ -1,7 +1,7 @@
-"""A digest as it is sent: JSON for a webhook, and plain text for people. No I/O."""
+"""A digest as it is sent: JSON for a webhook, a card for Teams, and plain text for the rest. No I/O."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import date
 from pathlib import PurePath
 from textwrap import shorten
@@ -11,6 +11,7 @@ from vuswatch_core.export import NOTICE, printable
 from vuswatch_core.store.sql import Row
 
 MOST_ROWS = 20
+LONGEST_NOTE = 1000
 
 ROW_FIELDS = ("variation_id", "gene", "name", "reason", "reasons", "detail", "score", "scv", "sentences")
 
@@ -46,13 +47,30 @@ def text(message: Row) -> str:
     return "\n\n".join("\n".join(filter(None, [*map(_line, lines), url])) for lines, url in _blocks(message)) + "\n"
 
 
-def markdown(message: Row) -> str:
-    """For Teams, which needs an empty line for each break. Only our own links are markup."""
-    paragraphs = []
+def card(message: Row) -> Row:
+    """An Adaptive Card, for Teams.
+
+    The words go in TextRuns, which show Markdown as it is written. A TextBlock would read the `_` and `*` of a
+    variant's name as emphasis, and on phones it shows the backslashes that would prevent that.
+    """
+    body: list[Row] = []
     for lines, url in _blocks(message):
-        first, *rest = (re.sub(r"[\\`*_\[\]<>#~]", r"\\\g<0>", _line(line)) for line in lines)
-        paragraphs += [f"**{first}**" if rest else first, *rest, f"[Open in vuswatch]({url})" if url else ""]
-    return "\n\n".join(filter(None, paragraphs))
+        for number, line in enumerate(lines):
+            run = {"type": "TextRun", "text": _line(line)}
+            if number == 0 and len(lines) > 1:
+                run["weight"] = "Bolder"
+            body.append({"type": "RichTextBlock", "inlines": [run], "spacing": "None" if number else "Medium"})
+        if url:
+            body.append({"type": "TextBlock", "text": f"[Open in vuswatch]({url})", "spacing": "None"})
+    return {"type": "AdaptiveCard", "version": "1.4", "body": body, "msteams": {"width": "full"}}
+
+
+def cut_to_fit(message: Row, fits: Callable[[Row], bool]) -> Row:
+    """Leave out the least urgent rows, and then the last notes, until it fits. The link to the rest counts them."""
+    message = {**message, "notes": [shorten(note, LONGEST_NOTE, placeholder=" ..") for note in message["notes"]]}
+    while not fits(message) and (part := next((part for part in ("alerts", "notes") if message[part]), None)):
+        message = {**message, part: message[part][:-1], "more": message["more"] + 1}
+    return message
 
 
 def _blocks(message: Row) -> Iterator[tuple[list[str], str | None]]:
@@ -65,7 +83,11 @@ def _blocks(message: Row) -> Iterator[tuple[list[str], str | None]]:
         yield [f"{number}. {name[:150]}", f"{shorten(reason, 400, placeholder=' ..')}.", *quoted], row["url"]
     if message["more"]:
         yield [f"{message['more']:,} more:"], message["url"]
-    yield from (([note], None) for note in message["notes"])
+    variant_pages = re.sub(r"/digests/\d+$", "", message["url"]) + "/variants/"
+    for note in message["notes"]:
+        # A note about a paper ends with a link to its variant.
+        words, _, last = note.rpartition(" ")
+        yield ([words], last) if re.fullmatch(rf"{re.escape(variant_pages)}\d+", last) else ([note], None)
     if message["kind"] != "notice":
         yield [f"{message['notice']} Model: {message['model'] or 'none yet'}."], None
 

@@ -3,10 +3,12 @@
 import base64
 import hashlib
 import hmac
+import html
 import json
 import logging
 import re
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
@@ -22,7 +24,12 @@ _OPTIONS = {
     *("to", "cc", "bcc", "from", "name", "reply", "user", "pass", "smtp", "mode", "verify"),
     *("api-version", "ver", "sp", "sv", "sig", "pa", "route"),
 }
-_TEAMS_LENGTH = 27_000
+# A URL on one of these hosts is meant for chat, so one that apprise can't read is a mistake and no webhook.
+_CHAT_HOSTS = re.compile(r"(^|\.)(slack(-gov)?\.com|logic\.azure\.com|powerplatform\.com|office\.com|office365\.us)$")
+# Slack cuts an attachment's text here, counted in UTF-8 with `<`, `>` and `&` escaped.
+SLACK_BYTES = 8000
+# Teams refuses a message over 28 kB, which includes the envelope around the card.
+TEAMS_CARD_BYTES = 27_000
 _FORMS = "mailtos://user:password@host?to=you@example.org, a Slack or Teams webhook's URL, or your own https:// URL"
 
 # These would log a channel's URL, which is its secret.
@@ -37,6 +44,8 @@ class Channel:
     label: str
     url: str = field(repr=False)
     secret: str | None = field(default=None, repr=False)
+    one_signature: bool = False
+    """Its receiver was set up when there was only ever one signature, and may compare the header as a whole."""
 
 
 def parse(url: str, secret: str | None = None) -> Channel:
@@ -50,11 +59,10 @@ def parse(url: str, secret: str | None = None) -> Channel:
         raise UserError(f"a channel is {_FORMS}") from None
     if parts.scheme not in _SCHEMES or not host or len(url) > 2000 or not re.fullmatch(r"[!-~]+", url):
         raise UserError(f"a channel is {_FORMS}, with spaces and accents percent-encoded")
-    if web and not re.search(
-        r"(^|\.)(slack\.com|logic\.azure\.com|powerplatform\.com|office\.com)$", parts.hostname or ""
-    ):
-        _signing_key(secret or "")
-        return Channel("webhook", host, url, secret)
+    if web and not (_CHAT_HOSTS.search(parts.hostname or "") or _is_teams_workflow(url)):
+        if secret and not _signing_keys(secret)[0]:
+            raise UserError("the secret has nothing after whsec_")
+        return Channel(kind="webhook", label=host, url=url, secret=secret)
     if not {name.lower() for name in parse_qs(parts.query.replace(";", "&"))} <= _OPTIONS:
         raise UserError(f"a channel's URL takes only these options: {', '.join(sorted(_OPTIONS))}")
     service = _service(url)
@@ -62,7 +70,7 @@ def parse(url: str, secret: str | None = None) -> Channel:
     if kind is None or (kind == "email" and not service.targets):
         raise UserError(f"the channel's URL is incomplete, or of a retired kind: a channel is {_FORMS}")
     label = ", ".join(address for _, address in service.targets) if kind == "email" else kind.title()
-    return Channel(kind, label, url)
+    return Channel(kind=kind, label=label, url=url)
 
 
 def send(channel: Channel, payload: Row, key: str, timeout: float) -> None:
@@ -71,6 +79,13 @@ def send(channel: Channel, payload: Row, key: str, timeout: float) -> None:
         _post(channel, payload, key, timeout)
     else:
         _notify(channel, payload, key, timeout)
+
+
+def _is_teams_workflow(url: str) -> bool:
+    """Apprise knows the hosts of each of Microsoft's clouds."""
+    from apprise.plugins.workflows import NotifyWorkflows
+
+    return bool(NotifyWorkflows.parse_native_url(url))  # type: ignore[no-untyped-call]
 
 
 def _service(url: str) -> Any:
@@ -86,28 +101,41 @@ def _notify(channel: Channel, payload: Row, key: str, timeout: float) -> None:
     service = _service(channel.url)
     service.socket_connect_timeout = service.socket_read_timeout = timeout
     service.include_image = service.include_footer = False
-    title, body, form = "", message.text(payload), "text"
+    title = ""
     if channel.kind == "email":
         title = message.subject(payload)
         service.notify_format = apprise.NotifyFormat.TEXT
         service.headers["X-Vuswatch-Key"] = key
-    elif channel.kind == "teams":
-        body, form = message.markdown(payload), "markdown"
-        # Apprise would cut a card at 1,000 characters.
-        service.body_maxlen = _TEAMS_LENGTH
-    result = apprise.Apprise(service, asset=service.asset).notify(body, title, body_format=form)
+    elif channel.kind == "slack":
+        payload = message.cut_to_fit(payload, lambda cut: len(_slack_text(message.text(cut)).encode()) <= SLACK_BYTES)
+        # Apprise sends only an attachment and has no option for more, but Slack's notifications show `text`.
+        post, preview = service._send, _slack_text(message.subject(payload))
+        service._send = lambda url, fields, **options: post(url, {"text": preview, **fields}, **options)
+    else:
+        payload = message.cut_to_fit(payload, lambda cut: len(json.dumps(message.card(cut))) <= TEAMS_CARD_BYTES)
+        card = {"contentType": "application/vnd.microsoft.card.adaptive", "content": message.card(payload)}
+        service.gen_payload = lambda **_: {"type": "message", "attachments": [{**card, "contentUrl": None}]}
+    result = apprise.Apprise(service, asset=service.asset).notify(message.text(payload), title, body_format="text")
     if not result:
         status = re.search(r"error=(\d{3})", " ".join(entry.message for entry in result.logs()))
         raise OutageError(f"HTTP {status[1]}" if status else "the server could not be reached, or refused the message")
 
 
-def _signing_key(secret: str) -> bytes:
+def _slack_text(text: str) -> str:
+    return html.escape(text, quote=False)
+
+
+def _signing_keys(secret: str) -> list[bytes]:
+    """Without `whsec_`, the key is the secret's text. Standard Webhooks libraries decode it from base64 even so."""
     if not secret.isprintable():
         raise UserError("a secret cannot hold line breaks or other control characters")
-    try:
-        return base64.b64decode(secret[6:], validate=True) if secret.startswith("whsec_") else secret.encode()
-    except ValueError:
-        raise UserError("a secret that begins with whsec_ goes on in base64") from None
+    keys = [] if secret.startswith("whsec_") else [secret.encode()]
+    encoded = secret.removeprefix("whsec_").rstrip("=")
+    with suppress(ValueError):
+        keys.append(base64.b64decode(encoded + "=" * (-len(encoded) % 4), validate=True))
+    if not keys:
+        raise UserError("a secret that begins with whsec_ goes on in base64")
+    return keys
 
 
 def _post(channel: Channel, payload: Row, key: str, timeout: float) -> None:
@@ -116,14 +144,18 @@ def _post(channel: Channel, payload: Row, key: str, timeout: float) -> None:
 
     body = json.dumps({"id": key, **payload}).encode()
     now = str(int(time.time()))
-    signature = hmac.digest(_signing_key(channel.secret or ""), f"{key}.{now}.".encode() + body, hashlib.sha256)
+    signed = f"{key}.{now}.".encode() + body
+    signatures = [
+        "v1," + base64.b64encode(hmac.digest(signing_key, signed, hashlib.sha256)).decode()
+        for signing_key in _signing_keys(channel.secret or "")
+    ]
     headers = {
-        **{"Content-Type": "application/json", "User-Agent": "vuswatch", "Idempotency-Key": key},
-        **{
-            "Webhook-Id": key,
-            "Webhook-Timestamp": now,
-            "Webhook-Signature": f"v1,{base64.b64encode(signature).decode()}",
-        },
+        "Content-Type": "application/json",
+        "User-Agent": "vuswatch",
+        "Idempotency-Key": key,
+        "Webhook-Id": key,
+        "Webhook-Timestamp": now,
+        "Webhook-Signature": signatures[0] if channel.one_signature else " ".join(signatures),
     }
     try:
         with httpx.stream("POST", channel.url, content=body, headers=headers, timeout=timeout) as response:
