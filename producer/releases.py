@@ -7,15 +7,16 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO
 
 from isal import isal_zlib
 from xopen import xopen
 
-from producer.readers.source import MalformedError, Source
+from producer.readers.source import Contents, MalformedError
 from producer.readers.spreadsheet import open_spreadsheet
-from producer.readers.tabular import open_table
+from producer.readers.tabular import SURELY_NCBIS_BYTES, has_cell_of_several_lines, open_table
 from producer.readers.xml import open_xml
 from vuswatch_core.clinvar.records import Record, Submission, Variant
 from vuswatch_core.errors import UserError
@@ -29,7 +30,7 @@ _XML = re.compile(rb"(?:\xef\xbb\xbf)?\s*<")
 @dataclass(frozen=True)
 class ReleaseFile:
     path: Path
-    source: Source
+    source: Contents
     size: int
     position: Callable[[], int]
 
@@ -73,13 +74,17 @@ def _read_ahead(stream: IO[bytes], thread: ThreadPoolExecutor) -> Iterator[bytes
         yield chunk
 
 
-def _recognise(path: Path, chunks: Iterator[bytes]) -> Source:
+def _recognise(path: Path, chunks: Iterator[bytes]) -> Contents:
     head = next(chunks, b"")
     if not head.strip():
         raise MalformedError("it is empty")
     if _XML.match(head):
         return open_xml(head, chunks)
-    return open_table(head, chunks, path.stat().st_size) or open_spreadsheet(path.name, head, chunks)
+    size = path.stat().st_size
+    early = list(islice(chunks, SURELY_NCBIS_BYTES // CHUNK_BYTES)) if size < SURELY_NCBIS_BYTES else []
+    chunks = chain(early, chunks)
+    table = None if has_cell_of_several_lines([head, *early]) else open_table(head, chunks, size)
+    return table or open_spreadsheet(path.name, head, chunks)
 
 
 @contextmanager

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 from xml.parsers import expat
 
 from stringzilla import find
@@ -23,6 +24,8 @@ class Root:
     attributes: dict[str, str]
     opening: bytes
     """The file up to the end of the root's start tag."""
+    start: int = 0
+    """Where in the file that tag begins."""
 
 
 def read_root(head: bytes) -> Root:
@@ -39,7 +42,7 @@ def read_root(head: bytes) -> Root:
         parser.Parse(tag[0], False)
     except expat.ExpatError as error:
         raise MalformedError(f"its root element is not well-formed: {error}") from error
-    return Root(tag[1].decode(), attributes, head[: tag.end()])
+    return Root(name=tag[1].decode(), attributes=attributes, opening=head[: tag.end()], start=tag.start())
 
 
 def _opaque_spans(buffer: bytes) -> Iterator[tuple[int, int]]:
@@ -97,3 +100,8 @@ def cut_records(chunks: Iterable[bytes], root: Root, element: str) -> Iterator[l
         raise MalformedError(f"it is truncated or damaged: it does not end with </{root.name}>") from error
     if not _EPILOGUE.fullmatch(rest):
         raise MalformedError(f"it holds something other than {element} records: {rest.strip()[:80]!r}")
+
+
+def cut_bare_records(chunks: Iterable[bytes], root: Root) -> Iterator[list[bytes]]:
+    """As `cut_records`, for a file whose root is itself a record. `chunks` begin at the root's start tag."""
+    return cut_records(chain(chunks, [b"</records>"]), replace(root, opening=b"<records>"), root.name)

@@ -7,7 +7,7 @@ from typing import Literal
 
 from vuswatch_core.clinvar.records import Record
 
-READER_VERSION = 1
+READER_VERSION = 2
 """Raise this when the same bytes would be read differently: the next release is then parsed whole."""
 
 MAX_RECORD_BYTES = 64 << 20
@@ -20,7 +20,9 @@ class MalformedError(ValueError):
 
 
 @dataclass(frozen=True)
-class Source:
+class Contents:
+    """What a file holds, and how to read it."""
+
     format: ReleaseFormat
     batches: Iterator[list[bytes]]
     """The raw records, a few megabytes at a time."""

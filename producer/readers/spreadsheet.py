@@ -6,7 +6,7 @@ from itertools import chain
 
 import orjson
 
-from producer.readers.source import MalformedError, Source
+from producer.readers.source import Contents, MalformedError
 from producer.readers.tabular import MISSING, QUOTED, SUBMISSIONS, VARIANTS, Layout, layout_of
 from vuswatch_core import tables
 from vuswatch_core.clinvar.records import Record
@@ -19,7 +19,7 @@ def _parse(layout: Layout, raw: bytes) -> Record:
     return layout.read(orjson.loads(raw))
 
 
-def open_spreadsheet(name: str, head: bytes, chunks: Iterator[bytes]) -> Source:
+def open_spreadsheet(name: str, head: bytes, chunks: Iterator[bytes]) -> Contents:
     data = bytearray()
     for chunk in chain([head], chunks):
         data += chunk
@@ -39,4 +39,4 @@ def open_spreadsheet(name: str, head: bytes, chunks: Iterator[bytes]) -> Source:
             row.cells[column] = day.isoformat() if day else MISSING
     rows = [orjson.dumps(select([*row.cells, MISSING])) for row in table.rows]
     batches = (rows[start : start + _BATCH] for start in range(0, len(rows), _BATCH))
-    return Source(layout.format, batches, partial(_parse, layout))
+    return Contents(format=layout.format, batches=batches, parse=partial(_parse, layout))

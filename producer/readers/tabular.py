@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from datetime import date
 from functools import lru_cache, partial
 from io import BytesIO
-from itertools import chain
+from itertools import chain, pairwise
 from operator import itemgetter
 
 from xxhash import xxh3_64_intdigest
 
 from producer.readers import fields
-from producer.readers.source import MalformedError, ReleaseFormat, Source, check_size
+from producer.readers.source import Contents, MalformedError, ReleaseFormat, check_size
 from vuswatch_core.clinvar.records import Record, Submission, Variant, classify, name_genes
 from vuswatch_core.clinvar.vocabulary import Kind
 from vuswatch_core.tables import fold
@@ -20,11 +20,16 @@ from vuswatch_core.tables import fold
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _DATE = re.compile(rf"({'|'.join(_MONTHS)}) (\d\d), (\d{{4}})")
 _HEADER = re.compile(rb"(?:#[^\t\n]*+\n)*+(#(?:VariationID|AlleleID)\t[^\r\n]*+)\n")
-# NCBI never quotes. A spreadsheet does, and then a cell that holds a comma or a quote gives it away.
-QUOTED = re.compile(r'\t"(?:criteria provided,|\w{3} \d\d, \d{4}"|[^"\t\n]*""[^\t\n]*"\t)|^"[^"\t\n]*"\t', re.M)
+# NCBI never quotes. A spreadsheet does, and then a cell that holds a comma, a quote or a line break gives it away.
+_CELL_OF_SEVERAL_LINES = r'\t"(?:[^"\t\n]++|"")*+\n(?:[^"\t]++|"")*+"[\t\r\n]'
+QUOTED = re.compile(
+    r'\t"(?:criteria provided,|\w{3} \d\d, \d{4}"|[^"\t\n]*""[^\t\n]*"\t)|^"[^"\t\n]*"\t|' + _CELL_OF_SEVERAL_LINES,
+    re.M,
+)
 _NATIVE_ROW = re.compile(r"\d+\t[^\r]*[^\r\t ]")
 SURELY_NCBIS_BYTES = 50_000_000
 """In a file of this size under NCBI's header, an odd row is a lab's own text, and no sign of a spreadsheet."""
+_LONGEST_CELL = 100_000
 MISSING = "-"
 _MISSING = frozenset((MISSING, "", "na", "-1"))
 
@@ -54,39 +59,52 @@ def _call(germline: str, somatic: str, oncogenicity: str) -> tuple[Kind, str]:
 
 
 def _submission(row: Sequence[str]) -> Record:
-    identifier, accession, submitter, germline, status, day, text, conditions, gene, somatic, oncogenicity = row
+    text = row[0]  # the one cell that is kept as it was submitted, with any space around it
+    _, identifier, accession, submitter, germline, status, day, conditions, gene, somatic, oncogenicity = map(
+        str.strip, row
+    )
     variation_id = fields.number(identifier, "VariationID")
     scv, _, version = accession.partition(".")
+    kind, classification = _call(germline, somatic, oncogenicity)
+    term, label, review_status, stars = classify(kind, classification, "" if status in _MISSING else status)
     submission = Submission(
-        fields.scv(scv),
-        fields.number(version or "0", "version"),
-        variation_id,
-        submitter,
-        None,
-        *classify(*_call(germline, somatic, oncogenicity), "" if status in _MISSING else status),
-        _date(day),
-        None if text.strip() == "-" else fields.summary(text.split("|"), "|"),
-        _conditions(conditions),
-        None,
-        (),
-        None if gene in _MISSING else gene,
-        (),
+        scv=fields.scv(scv),
+        version=fields.number(version or "0", "version"),
+        variation_id=variation_id,
+        submitter=submitter,
+        org_id=None,
+        kind=kind,
+        classification=classification,
+        term=term,
+        label=label,
+        review_status=review_status,
+        stars=stars,
+        last_evaluated=_date(day),
+        summary=None if text.strip() == "-" else fields.summary(text.split("|"), "|"),
+        conditions=_conditions(conditions),
+        inheritance=None,
+        pmids=(),
+        submitted_gene=None if gene in _MISSING else gene,
+        replaces=(),
     )
     return Record(variation_id, None, (submission,))
 
 
 def _variant(row: Sequence[str]) -> Record:
-    identifier, name, symbols, variant_type, rs, assembly, *place = ("" if cell in _MISSING else cell for cell in row)
+    cells = ["" if cell in _MISSING else cell for cell in map(str.strip, row)]
+    identifier, name, symbols, variant_type, rs, assembly, *place = cells
     if not identifier:
         return Record(0, None, ())
+    listed = [symbol for symbol in map(str.strip, symbols.replace(":", ";").split(";")) if symbol]
     # For a large CNV, NCBI writes "covers 40 genes..." or "subset of 40 genes: A:B:C" in place of the symbols.
-    genes = [] if " " in symbols else [gene for gene in re.split("[;:]", symbols) if gene]
+    gene, genes = name_genes(name, [] if " " in "".join(listed) else listed)
     where = fields.place(*place)
     variant = Variant(
-        fields.number(identifier, "VariationID"),
-        name or None,
-        variant_type or None,
-        *name_genes(name, genes),
+        variation_id=fields.number(identifier, "VariationID"),
+        name=name or None,
+        variant_type=variant_type or None,
+        gene=gene,
+        genes=genes,
         rsid=f"rs{rs}" if rs else None,
         grch38=where if assembly == "GRCh38" else None,
         grch37=where if assembly == "GRCh37" else None,
@@ -115,19 +133,34 @@ class Layout:
 
 
 SUBMISSIONS = Layout(
-    "table",
-    ("VariationID", "SCV", "Submitter", "ClinicalSignificance", "ReviewStatus", "DateLastEvaluated", "Description"),
-    ("ReportedPhenotypeInfo", "SubmittedGeneSymbol", "SomaticClinicalImpact", "Oncogenicity"),
-    _submission,
+    format="table",
+    required=(
+        "Description",
+        "VariationID",
+        "SCV",
+        "Submitter",
+        "ClinicalSignificance",
+        "ReviewStatus",
+        "DateLastEvaluated",
+    ),
+    optional=("ReportedPhenotypeInfo", "SubmittedGeneSymbol", "SomaticClinicalImpact", "Oncogenicity"),
+    read=_submission,
 )
 VARIANTS = Layout(
-    "variants",
-    ("VariationID", "Name", "GeneSymbol"),
-    (
-        *("Type", "RS# (dbSNP)", "Assembly", "Chromosome"),
-        *("PositionVCF", "ReferenceAlleleVCF", "AlternateAlleleVCF", "Start", "Stop"),
+    format="variants",
+    required=("VariationID", "Name", "GeneSymbol"),
+    optional=(
+        "Type",
+        "RS# (dbSNP)",
+        "Assembly",
+        "Chromosome",
+        "PositionVCF",
+        "ReferenceAlleleVCF",
+        "AlternateAlleleVCF",
+        "Start",
+        "Stop",
     ),
-    _variant,
+    read=_variant,
 )
 
 
@@ -162,6 +195,12 @@ def _as_ncbi_writes(header: list[str], rows: bytes) -> bool:
     return all(day == "-" or _DATE.fullmatch(day) for day in days)
 
 
+def has_cell_of_several_lines(chunks: Iterable[bytes]) -> bool:
+    """Such a cell can be the only one that a spreadsheet quoted, and can come anywhere in the file."""
+    pattern = re.compile(_CELL_OF_SEVERAL_LINES.encode())
+    return any(pattern.search(first + second[:_LONGEST_CELL]) for first, second in pairwise(chain(chunks, [b""])))
+
+
 def _parse(layout: Layout, select: Select, columns: int, line: bytes) -> Record:
     if not line.strip():
         return Record(0, None, ())
@@ -171,7 +210,7 @@ def _parse(layout: Layout, select: Select, columns: int, line: bytes) -> Record:
     return layout.read(select([*cells, MISSING]))
 
 
-def open_table(head: bytes, chunks: Iterator[bytes], file_bytes: int) -> Source | None:
+def open_table(head: bytes, chunks: Iterator[bytes], file_bytes: int) -> Contents | None:
     """The table, if it begins as NCBI writes it. Then it can be streamed."""
     if not (found := _HEADER.match(head)):
         return None
@@ -181,4 +220,4 @@ def open_table(head: bytes, chunks: Iterator[bytes], file_bytes: int) -> Source 
     layout = layout_of(header)
     parse = partial(_parse, layout, layout.selector(header), len(header))
     batches = cut_lines(chain([head[found.end() :]], chunks))
-    return Source(layout.format, batches, parse, seed=xxh3_64_intdigest(found[1]))
+    return Contents(format=layout.format, batches=batches, parse=parse, seed=xxh3_64_intdigest(found[1]))

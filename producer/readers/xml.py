@@ -1,5 +1,6 @@
 """Reads VCV and RCV records, in the schemas from before and since 2024."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import date
@@ -10,8 +11,8 @@ from typing import TypeAlias
 from pugixml.pugi import ENCODING_UTF8, PARSE_DEFAULT, PARSE_FRAGMENT, XMLDocument, XMLNode, XPathNode, XPathQuery
 
 from producer.readers import fields
-from producer.readers.cutter import cut_records, read_root
-from producer.readers.source import MalformedError, ReleaseFormat, Source
+from producer.readers.cutter import cut_bare_records, cut_records, read_root
+from producer.readers.source import Contents, MalformedError, ReleaseFormat
 from vuswatch_core.clinvar.records import Record, Submission, Variant, classify, name_genes
 from vuswatch_core.clinvar.vocabulary import Kind
 
@@ -141,7 +142,10 @@ _RCV = _Layout(
     conditions=XPathQuery("ReferenceClinVarAssertion/TraitSet/Trait"),
     condition=_Fields("''", f"Name/{_PREFERRED}"),
 )
-_ROOTS = {"ClinVarVariationRelease": _VCV, "ClinVarResult-Set": _VCV, "ReleaseSet": _RCV}
+_BY_RECORD = {layout.element: layout for layout in (_VCV, _RCV)}
+_BY_RELEASE_ROOT = {"ClinVarVariationRelease": _VCV, "ReleaseSet": _RCV}
+_EUTILS_ROOT = "ClinVarResult-Set"
+_RECORD_TAG = re.compile(rb"<!--.*?-->|<(VariationArchive|ClinVarSet)\b", re.S)
 
 # An assertion has nearly the same shape in all four schemas.
 _CALL = "(Classification|Interpretation|ClinicalSignificance)"
@@ -153,7 +157,7 @@ _COMMENTS = _Texts(f"{_CALL}/Comment[not(@Type) or @Type='public']")
 # Not the citations of the lab's assertion method, or of the condition.
 _PMIDS = _Texts(
     f"(.|{_CALL}|ObservedInList/ObservedIn|ObservedInList/ObservedIn/ObservedData|ObservedIn|ObservedIn/ObservedData)"
-    "/Citation/ID[@Source='PubMed']"
+    "/Citation/ID[@Contents='PubMed']"
 )
 _ASSERTION = _Fields(
     "@ID",
@@ -166,31 +170,46 @@ _ASSERTION = _Fields(
     f"ReviewStatus|{_CALL}/ReviewStatus",
     f"{_CALL}/@DateLastEvaluated",
     "AttributeSet/Attribute[@Type='ModeOfInheritance']",
-    "count(ReplacedList)",
+    "count(ReplacedList|Replaces)",
     *_COMMENTS.probes,
     *_PMIDS.probes,
 )
 _SUBMITTED_CONDITIONS = _Texts(f"TraitSet/Trait/Name/{_PREFERRED}")
-_REPLACED = _Texts("ReplacedList/Replaced/@Accession")
+_REPLACED = _Texts("ReplacedList/Replaced/@Accession|Replaces")
+_ACCESSION = re.compile(r"([A-Z]{3})[0-9]+")
+
+
+def _replaced(node: Node, prefix: str) -> list[str]:
+    """The accessions of one kind that were merged into this record or assertion, without their versions."""
+    return sorted({found[0] for found in _ACCESSION.finditer(" ".join(_REPLACED(node))) if found[1] == prefix})
 
 
 def _submission(node: Node, variation_id: int, conditions: dict[str, list[str]]) -> Submission:
     key, scv, version, submitter, org, element, called, status, day, inheritance, merged, *probed = _ASSERTION(node)
-    pmids = _PMIDS.probed(node, probed[2], probed[3])
+    comment_count, first_comment, pmid_count, first_pmid = probed
+    comments = _COMMENTS.probed(node, comment_count, first_comment)
+    pmids = _PMIDS.probed(node, pmid_count, first_pmid)
+    kind = _KINDS.get(element, Kind.NONE)
+    term, label, review_status, stars = classify(kind, called, status)
     return Submission(
-        fields.scv(scv),
-        fields.number(version or "0", "version"),
-        variation_id,
-        submitter,
-        fields.number(org, "OrgID") if org else None,
-        *classify(_KINDS.get(element, Kind.NONE), called, status),
-        date.fromisoformat(day[:10]) if day else None,
-        None if probed[0] == "0" else fields.summary(_COMMENTS.probed(node, probed[0], probed[1]), "\n"),
-        fields.distinct(conditions.get(key) or conditions.get("") or _SUBMITTED_CONDITIONS(node)),
-        inheritance or None,
-        fields.distinct([pmid for pmid in map(str.strip, pmids) if pmid.isdecimal()]) if pmids else [],
-        None,
-        fields.distinct(_REPLACED(node)) if merged != "0" else (),
+        scv=fields.scv(scv),
+        version=fields.number(version or "0", "version"),
+        variation_id=variation_id,
+        submitter=submitter,
+        org_id=fields.number(org, "OrgID") if org else None,
+        kind=kind,
+        classification=called,
+        term=term,
+        label=label,
+        review_status=review_status,
+        stars=stars,
+        last_evaluated=date.fromisoformat(day[:10]) if day else None,
+        summary=fields.summary(comments, "\n") if comments else None,
+        conditions=fields.distinct(conditions.get(key) or conditions.get("") or _SUBMITTED_CONDITIONS(node)),
+        inheritance=inheritance or None,
+        pmids=fields.distinct([pmid for pmid in map(str.strip, pmids) if pmid.isdecimal()]) if pmids else [],
+        submitted_gene=None,
+        replaces=_replaced(node, "SCV") if merged != "0" else (),
     )
 
 
@@ -198,27 +217,25 @@ def _variant(layout: _Layout, record: XMLNode) -> Variant:
     identifier, name, variant_type, merged = layout.identity(record)
     node = layout.variant.evaluate_node(record)
     rs, *place = layout.details(node)
-    gene, genes = name_genes(name, layout.genes(node))
+    gene, genes = name_genes(name, map(str.strip, layout.genes(node)))
     ratings = map(layout.rating, _nodes(layout.rated_genes, node))
     return Variant(
-        fields.number(identifier, "VariationID"),
-        name or None,
-        variant_type or None,
-        gene,
-        genes,
-        fields.most_severe(layout.named_consequences(node) or layout.consequences(node)),
-        next((rating for symbol, rating in ratings if symbol == gene), None),
-        f"rs{rs}" if rs else None,
-        fields.place(*place[:6]),
-        fields.place(*place[6:]),
-        sorted({fields.number(vcv[3:], "VCV") for vcv in _REPLACED(record) if vcv.startswith("VCV")})
-        if merged != "0"
-        else [],
+        variation_id=fields.number(identifier, "VariationID"),
+        name=name or None,
+        variant_type=variant_type or None,
+        gene=gene,
+        genes=genes,
+        consequence=fields.most_severe(layout.named_consequences(node) or layout.consequences(node)),
+        haploinsufficiency=next((rating for symbol, rating in ratings if symbol == gene), None),
+        rsid=f"rs{rs}" if rs else None,
+        grch38=fields.place(*place[:6]),
+        grch37=fields.place(*place[6:]),
+        replaces=[fields.number(vcv[3:], "VCV") for vcv in _replaced(record, "VCV")] if merged != "0" else [],
     )
 
 
-def _parse(root: str, raw: bytes) -> Record:
-    layout = _ROOTS[root]
+def _parse(element: str, raw: bytes) -> Record:
+    layout = _BY_RECORD[element]
     document = XMLDocument()
     if not (result := document.load_buffer(raw, len(raw), PARSE_DEFAULT | PARSE_FRAGMENT, ENCODING_UTF8)):
         raise MalformedError(f"it is not well-formed XML ({result.description()})")
@@ -241,14 +258,25 @@ def _release_date(attributes: dict[str, str]) -> date | None:
         return None
 
 
-def open_xml(head: bytes, chunks: Iterator[bytes]) -> Source:
+def _layout(root: str, head: bytes) -> _Layout:
+    if root == _EUTILS_ROOT:  # it holds either kind of record
+        return next((_BY_RECORD[tag[1].decode()] for tag in _RECORD_TAG.finditer(head) if tag[1]), _VCV)
+    if layout := _BY_RELEASE_ROOT.get(root) or _BY_RECORD.get(root):
+        return layout
+    raise MalformedError(f"it is not a ClinVar release: its root element is <{root}>")
+
+
+def open_xml(head: bytes, chunks: Iterator[bytes]) -> Contents:
     root = read_root(head)
-    if not (layout := _ROOTS.get(root.name)):
-        raise MalformedError(f"it is not a ClinVar release: its root element is <{root.name}>")
-    return Source(
-        layout.format,
-        cut_records(chain([head[len(root.opening) :]], chunks), root, layout.element),
-        partial(_parse, root.name),
-        _release_date(root.attributes),
-        excerpt=root.name == "ClinVarResult-Set",
+    layout = _layout(root.name, head)
+    if root.name == layout.element:
+        batches = cut_bare_records(chain([head[root.start :]], chunks), root)
+    else:
+        batches = cut_records(chain([head[len(root.opening) :]], chunks), root, layout.element)
+    return Contents(
+        format=layout.format,
+        batches=batches,
+        parse=partial(_parse, layout.element),
+        release_date=_release_date(root.attributes),
+        excerpt=root.name not in _BY_RELEASE_ROOT,
     )

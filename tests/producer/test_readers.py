@@ -5,10 +5,12 @@ from dataclasses import replace
 import pytest
 import xlsxwriter
 
+from producer import releases
 from producer.readers import tabular
-from producer.releases import read_release
-from tests.support.releases import rcv, sub, table, table_rows, vcv
+from producer.releases import open_release, read_release
+from tests.support.releases import rcv, sub, table, table_rows, variant_table, vcv
 from vuswatch_core.errors import UserError
+from vuswatch_core.ranking.calls import Call, aggregate
 
 SUBS = [
     sub(1, 10, summary='"Rare", said Müller; it is absent from controls.', day="2024-03-04"),
@@ -104,3 +106,61 @@ def test_a_truncated_table_is_refused(tmp_path, lost):
     path.write_bytes(path.read_bytes()[:-lost])
     with pytest.raises(UserError, match="truncated"):
         read(path)
+
+
+@pytest.mark.parametrize(
+    ("status", "stars", "beside_a_pathogenic_call"),
+    [
+        ("criteria provided, multiple submitters, no conflicts", 2, ("conflicting", 1)),
+        ("classified by multiple submitters", 2, ("conflicting", 1)),
+        ("criteria provided, conflicting classifications", 1, ("conflicting", 1)),
+        ("classified by single submitter", 1, ("conflicting", 1)),
+        ("reviewed by professional society", 4, ("VUS", 4)),
+        ("not classified by submitter", 0, ("P/LP", 1)),
+    ],
+)
+def test_the_older_review_statuses_have_their_stars(tmp_path, status, stars, beside_a_pathogenic_call):
+    found = read(vcv(tmp_path / "a", "2025-01-01", [sub(1, 1, review=status), sub(2, 1, "Pathogenic", lab=2)]))
+    assert found[0].stars == stars
+    calls = [Call.from_row({**one._asdict(), "p_pathogenic": None, "p_benign": None}) for one in found]
+    assert aggregate(calls) == beside_a_pathogenic_call
+
+
+def test_replaces_names_the_merged_submissions(tmp_path):
+    path = vcv(tmp_path / "a", "2025-01-01", SUBS[:1])
+    merged = "<Replaces>SCV000000008.2</Replaces><Replaces> SCV000000007 </Replaces><Replaces>RCV000000001</Replaces>"
+    path.write_text(path.read_text().replace("<Classification ", merged + "<Classification "))
+    assert read(path)[0].replaces == ["SCV000000007", "SCV000000008"]
+
+
+@pytest.mark.parametrize("form", [vcv, rcv])
+@pytest.mark.parametrize("count", [1, 3])
+@pytest.mark.parametrize(
+    "around", ["{}", '\ufeff<?xml version="1.0"?>\n<!-- saved -->\n{}\n', "<ClinVarResult-Set>{}</ClinVarResult-Set>"]
+)
+def test_bare_records_and_eutils_results_are_excerpts(tmp_path, form, count, around):
+    whole = form(tmp_path / "whole", "2025-01-01", SUBS[:count])
+    records = "\n".join(whole.read_text().splitlines()[-count - 1 : -1])
+    (path := tmp_path / "excerpt").write_text(around.format(records))
+    assert read(path) == read(whole)
+    with open_release(path) as file:
+        assert (file.source.format, file.source.excerpt) == (form.__name__, True)
+    path.write_text(around.format(records[:-40]))
+    with pytest.raises(UserError, match="truncated"):
+        read(path)
+
+
+@pytest.mark.parametrize("summary", ["One line.\nAnother.", 'One "line".\n\nAnother.'])
+@pytest.mark.parametrize("rows_before", [0, 40])
+def test_a_quoted_cell_of_several_lines_is_one_summary(tmp_path, monkeypatch, summary, rows_before):
+    monkeypatch.setattr(releases, "CHUNK_BYTES", 1000)
+    subs = [*(sub(number, number) for number in range(1, rows_before + 1)), sub(99, 99, summary=summary), SUBS[1]]
+    (path := tmp_path / "saved").write_bytes(saved(table_rows(subs)))
+    assert [one.summary for one in read(path)] == [one.summary for one in subs]
+
+
+def test_a_stray_space_hides_no_gene(tmp_path):
+    submissions = table(tmp_path / "s", [sub(1, 1, genes=("GENE1 ",)), sub(2, 2)])
+    variants = variant_table(tmp_path / "v", [sub(1, 1, genes=("GENE1", " GENE2 "))])
+    variant, submission = next(read_release(submissions, variants))
+    assert (submission.submitted_gene, variant.genes) == ("GENE1", ["GENE1", "GENE2"])

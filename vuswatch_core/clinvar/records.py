@@ -64,11 +64,11 @@ class Record(NamedTuple):
 
 
 @lru_cache(maxsize=4096)
-def classify(kind: Kind, classification: str, review_status: str) -> tuple[Kind, str, str, Label | None, str, int]:
-    """A submission's fields from `kind` to `stars`. Oncogenicity shares terms with germline, but never a label."""
+def classify(kind: Kind, classification: str, review_status: str) -> tuple[str, Label | None, str, int]:
+    """A submission's term, label, review status and stars. Oncogenicity shares germline's terms, but has no label."""
     name, label, _ = term(classification)
     status, stars, _ = review(review_status)
-    return kind, classification, name, label if kind is Kind.GERMLINE else None, status, stars
+    return name, label if kind is Kind.GERMLINE else None, status, stars
 
 
 def name_genes(name: str, listed: Iterable[str]) -> tuple[str | None, list[str]]:

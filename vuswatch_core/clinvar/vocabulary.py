@@ -97,8 +97,18 @@ _STARS = {
     "no classification provided": 0,
     FLAGGED: 0,
     "": 0,
+    # The schema still allows a submission these statuses of a whole variant, and the wordings from before 2015.
+    "criteria provided, multiple submitters, no conflicts": 2,
+    "criteria provided, conflicting classifications": 1,
+    "reviewed by professional society": 4,
+    "classified by multiple submitters": 2,
+    "classified by single submitter": 1,
+    "not classified by submitter": 0,
 }
-_FORMER_REVIEWS = {"no assertion provided": "no classification provided"}
+_FORMER_REVIEWS = {
+    "no assertion provided": "no classification provided",
+    "criteria provided, conflicting interpretations": "criteria provided, conflicting classifications",
+}
 
 
 def _fold(text: str) -> str:

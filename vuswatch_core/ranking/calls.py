@@ -68,10 +68,11 @@ def aggregate(calls: Iterable[Call]) -> Aggregate:
     if not counted:
         return Aggregate(UNCLASSIFIED, 0)
     stars = max(call.stars for call in counted)
-    deciding = [call for call in counted if call.stars == stars]
+    # One star and two are the same tier: both mean that criteria were provided.
+    deciding = [call for call in counted if call.stars == stars or (call.stars, stars) == (1, 2)]
     labels = {call.label for call in deciding if call.label}
     if len(labels) > 1:
-        return Aggregate(CONFLICTING, stars)
+        return Aggregate(CONFLICTING, 1 if stars == 2 else stars)
     if stars == 1 and labels and len({call.lab for call in deciding if call.label}) > 1:
         stars = 2
     return Aggregate(labels.pop() if labels else OTHER, stars)
