@@ -4,7 +4,7 @@ services:
   triton:
     build:
       args:
-        TORCH_INDEX: https://pypi.org/simple  # on Linux, PyPI's torch is the CUDA build
+        TORCH_INDEX: ${TORCH_INDEX:-https://pypi.org/simple}  # on Linux, PyPI's torch is built for CUDA 13
     environment:
       VUSWATCH_DEVICE: cuda  # fail, rather than score on the CPU unnoticed
     deploy:

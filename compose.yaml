@@ -23,7 +23,7 @@ x-app: &app
   user: "10001:10001"
   init: true
   env_file:
-    - {path: deploy/.env, required: false}  # more VUSWATCH_* settings
+    - {path: deploy/.env, required: false}  # more VUSWATCH_* settings, and a proxy
   environment: *settings
   volumes:
     - model-cache:/cache
@@ -81,8 +81,8 @@ services:
     <<: *app
     build: {context: ., dockerfile: deploy/Dockerfile, target: triton}
     command: vuswatch triton --model ${MODEL:-weijiang99/clinvarbert} --models-folder /models --host 0.0.0.0
-    env_file: []
-    environment: {}
+    environment:
+      VUSWATCH_TRITON_URL: 127.0.0.1:8001  # for the health check, whatever deploy/.env says
     shm_size: 1gb
     depends_on: {}
     healthcheck:
@@ -91,6 +91,7 @@ services:
       timeout: 2m
       start_period: 15m  # the first start downloads the model
 
+  # It doesn't wait for Triton: releases are loaded even while no model can be.
   producer:
     <<: *app
     command: vuswatch watch --model ${MODEL:-weijiang99/clinvarbert}
@@ -98,9 +99,6 @@ services:
       - downloads:/data
       - model-cache:/cache
       - models:/models
-    depends_on:
-      <<: *migrated
-      triton: {condition: service_healthy}
     healthcheck:
       <<: *checks
       test: [CMD, vuswatch, health, producer]

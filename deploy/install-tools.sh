@@ -73,7 +73,10 @@ from_elsewhere() {
     redis) from_conda_forge .tools/conda redis-server ;;
     prometheus | docker-compose) from_conda_forge .tools/conda "$1" ;;
     # Without its dependencies, which would hold numpy below 2.
-    triton) "$venv/bin/python" -m pip install -q --no-deps --upgrade --target .tools/triton nvidia-pytriton==0.7.0 ;;
+    triton)
+        "$venv/bin/python" -m pip install -q --no-deps --upgrade --target .tools/triton nvidia-pytriton==0.7.0 ||
+            say "NVIDIA's build of Triton needs glibc 2.35 or later. This machine has $(getconf GNU_LIBC_VERSION)"
+        ;;
     esac
 }
 

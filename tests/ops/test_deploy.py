@@ -5,6 +5,8 @@ import os
 import re
 import shutil
 import subprocess
+from fnmatch import fnmatch
+from pathlib import PurePath
 from urllib.parse import urlsplit
 
 import pytest
@@ -14,6 +16,7 @@ import yaml
 from deploy.stack import DEPLOY, PROCFILE, SEARCH_PATH, Stack
 from vuswatch.cli import app
 from vuswatch_core.model.checkpoint import DEFAULT_MODEL
+from vuswatch_core.model.triton.server import find_server
 
 ROOT = DEPLOY.parent
 PASSWORDS = {"POSTGRES_PASSWORD": "one", "REDIS_PASSWORD": "two", "GRAFANA_PASSWORD": "three"}
@@ -30,9 +33,9 @@ def run(program, *arguments, **options):
     )
 
 
-def compose(*files, passwords=PASSWORDS):
-    names = [word for file in ("compose.yaml", *files) for word in ("-f", ROOT / file)]
-    return run("docker-compose", "--env-file", os.devnull, *names, "config", "--format", "json", env=passwords)
+def compose(*files, variables=PASSWORDS, folder=ROOT):
+    names = [word for file in ("compose.yaml", *files) for word in ("-f", folder / file)]
+    return run("docker-compose", "--env-file", os.devnull, *names, "config", "--format", "json", env=variables)
 
 
 @pytest.fixture(scope="module")
@@ -44,7 +47,7 @@ def services():
 
 @pytest.mark.parametrize("name", PASSWORDS)
 def test_no_password_has_a_default(name):
-    done = compose(passwords={**PASSWORDS, name: ""})
+    done = compose(variables={**PASSWORDS, name: ""})
     assert done.returncode and f"set {name}" in done.stderr
 
 
@@ -52,6 +55,67 @@ def test_the_gpu_override_is_for_triton(services):
     changed = json.loads(compose("compose.gpu.yaml").stdout)["services"]
     assert [name for name in services if changed[name] != services[name]] == ["triton"]
     assert changed["triton"]["deploy"]["resources"]["reservations"]["devices"][0]["capabilities"] == ["gpu"]
+
+
+@pytest.mark.parametrize("index", [None, "https://download.pytorch.org/whl/cu126"])
+def test_torch_index_chooses_the_cuda_build(index):
+    done = compose("compose.gpu.yaml", variables={**PASSWORDS, "TORCH_INDEX": index or ""})
+    arguments = json.loads(done.stdout)["services"]["triton"]["build"]["args"]
+    assert arguments == {"TORCH_INDEX": index or "https://pypi.org/simple"}
+
+
+def test_settings_in_the_env_file_reach_every_container_of_ours(tmp_path):
+    settings = {"VUSWATCH_PRECISION": "fp32", "HTTPS_PROXY": "http://proxy.example:3128"}
+    (tmp_path / "deploy").mkdir()
+    (tmp_path / "deploy/.env").write_text("".join(f"{name}={value}\n" for name, value in settings.items()))
+    shutil.copy(ROOT / "compose.yaml", tmp_path)
+    services = json.loads(compose(folder=tmp_path).stdout)["services"]
+    reached = {name for name, service in services.items() if service.get("environment", {}).items() >= settings.items()}
+    assert reached == {"migrate", "triton", "producer", "worker", "web"}
+    assert "PGPASSWORD" not in services["triton"]["environment"]
+
+
+def test_nothing_waits_for_a_model_to_load(services):
+    assert not [name for name, service in services.items() if "triton" in service.get("depends_on", {})]
+
+
+@pytest.mark.parametrize(("wheel_exists", "compiler_installed"), [(True, False), (False, True)])
+def test_the_image_compiles_pugixml_only_where_it_has_no_wheel(tmp_path, wheel_exists, compiler_installed):
+    """The Dockerfile's own command, with stand-ins for pip and apt."""
+    (command,) = re.findall(r"^RUN (pip wheel.*)", (DEPLOY / "Dockerfile").read_text().replace("\\\n", ""), re.M)
+    (tmp_path / "apt-get").write_text('#!/bin/sh\ncase "$*" in install*g++*cmake*) : > compiler ;; esac')
+    (tmp_path / "pip").write_text(
+        f'#!/bin/sh\ncase "$*" in *--only-binary*) exit {int(not wheel_exists)} ;; *) [ -e compiler ] ;; esac'
+    )
+    for program in tmp_path.iterdir():
+        program.chmod(0o755)
+    subprocess.run(["/bin/sh", "-c", command], cwd=tmp_path, env={"PATH": str(tmp_path)}, check=True)
+    assert (tmp_path / "compiler").exists() == compiler_installed
+
+
+def test_the_stated_glibc_is_what_triton_needs():
+    wheel = next(find_server(None).parents[1].glob("nvidia_pytriton-*/WHEEL")).read_text()
+    needed = ".".join(re.search(r"manylinux_(\d+)_(\d+)", wheel).groups())
+    for file in ("docs/operations.md", "deploy/install-tools.sh"):
+        assert f"glibc {needed} or later" in (ROOT / file).read_text()
+
+
+@pytest.mark.parametrize(
+    "secret", ["store.zip", "vuswatch/store.zip", ".vuswatch-backup-x/draft", ".env", "deploy/.env"]
+)
+def test_backups_and_passwords_stay_out_of_git_and_of_the_image(secret, tmp_path):
+    shutil.copy(ROOT / ".gitignore", tmp_path)
+    subprocess.run(["git", "init", "-q"], cwd=tmp_path, check=True)
+    assert subprocess.run(["git", "check-ignore", "-q", secret], cwd=tmp_path).returncode == 0
+
+    # For Docker, the last pattern that matches a path or a folder above it decides.
+    paths = [PurePath(secret), *PurePath(secret).parents[:-1]]
+    matching = [
+        pattern
+        for pattern in (ROOT / ".dockerignore").read_text().splitlines()
+        if any(fnmatch(f"/{path}", f"/{pattern.lstrip('!')}".replace("/**/", "*/")) for path in paths)
+    ]
+    assert not matching[-1].startswith("!")
 
 
 def test_containers_are_pinned_unprivileged_checked_and_private(services):
