@@ -18,6 +18,7 @@ from safetensors.torch import save_file
 
 from vuswatch_core.errors import UserError
 from vuswatch_core.model.checkpoint import MAX_TOKENS
+from vuswatch_core.model.engine.device import choose_device
 from vuswatch_core.training.metrics import Matrix
 from vuswatch_core.training.recipe import Tuning
 from vuswatch_core.training.run import find_base, has_safetensors
@@ -90,7 +91,7 @@ def load_encoder(tuning: Tuning, names: Sequence[str]) -> Encoder:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     torch.manual_seed(tuning.seed)
-    device = "cuda" if torch.cuda.is_available() else "cpu"
+    device = choose_device()
     try:
         tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
         model, loading = transformers.AutoModelForSequenceClassification.from_pretrained(
@@ -102,7 +103,7 @@ def load_encoder(tuning: Tuning, names: Sequence[str]) -> Encoder:
             weights_only=True,
             ignore_mismatched_sizes=True,
             output_loading_info=True,
-            **(_ON_A_CPU if device == "cpu" else {}),
+            **(_ON_A_CPU if device.type == "cpu" else {}),
         )
     except (OSError, ValueError, RuntimeError, UnpicklingError, SafetensorError) as error:
         raise UserError(f"cannot use the base {tuning.base!r}: {str(error).splitlines()[0]}") from error

@@ -29,9 +29,10 @@ def embed(checkpoint: Checkpoint, texts: Sequence[str], reporter: Reporter) -> M
     """The last layer's state at each text's first token, which is all that the head reads."""
     import torch
 
+    from vuswatch_core.model.engine.device import choose_device
     from vuswatch_core.model.engine.plain import load_model
 
-    encoder = load_model(checkpoint).base_model.to("cuda" if torch.cuda.is_available() else "cpu")
+    encoder = load_model(checkpoint).base_model.to(choose_device())
     packed, _ = Tokenizer(checkpoint.tokenizer, checkpoint.max_tokens).encode(texts)
     states: list[Matrix] = []
     with torch.inference_mode(), reporter.progress("Embedding") as progress:
