@@ -43,7 +43,7 @@ class _ModelScorer:
         return Scores(probabilities, cut)
 
 
-def open_scorer(checkpoint: Checkpoint, triton_url: str | None = None) -> Scorer:
+def open_scorer(checkpoint: Checkpoint, triton_url: str | None = None, *, own_process: bool = True) -> Scorer:
     """Open it after any fork. A scorer on Triton imports no torch, connects on first use and outlives an outage."""
     tokenizer = Tokenizer(checkpoint.tokenizer, checkpoint.max_tokens)
     if tokenizer.backend.get_vocab_size() > checkpoint.config.get("vocab_size", 0):
@@ -55,4 +55,4 @@ def open_scorer(checkpoint: Checkpoint, triton_url: str | None = None) -> Scorer
 
     from vuswatch_core.model.engine import Engine
 
-    return _ModelScorer(tokenizer, Engine(checkpoint).probabilities)
+    return _ModelScorer(tokenizer, Engine(checkpoint, own_process=own_process).probabilities)

@@ -1,5 +1,6 @@
 """Score whole summaries with no database: prepare each as the workers do, then run the model."""
 
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -15,6 +16,8 @@ from vuswatch_core.text.split import punkt
 
 BATCH = 512
 REMEMBERED_TEXTS = 50_000
+_SET_BY_IMPORTS = ("KMP_DUPLICATE_LIB_OK", "KMP_INIT_AT_FORK", "TORCHINDUCTOR_CACHE_DIR")
+"""Environment variables that scikit-learn (through NLTK) and torch (through transformers) set as they are imported."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,10 +53,15 @@ class _Score(NamedTuple):
     cut: bool
 
 
-def load_scorer(model: str, check: bool = True) -> Scorer:
-    """The model that a user names, on Triton if one is set."""
-    scorer = open_scorer(resolve(model), Settings().triton_url)
-    punkt()  # importing NLTK takes a second, which the engine can spend calibrating
+def load_scorer(model: str, *, check: bool = True, own_process: bool = False) -> Scorer:
+    """The model that a user names, on Triton if one is set. See `Engine` for `own_process`."""
+    unset = [] if own_process else [name for name in _SET_BY_IMPORTS if name not in os.environ]
+    try:
+        scorer = open_scorer(resolve(model), Settings().triton_url, own_process=own_process)
+        punkt()  # importing NLTK takes a second, which the engine can spend calibrating
+    finally:
+        for name in unset:
+            os.environ.pop(name, None)
     if check:
         sanity.check(scorer)
     return scorer

@@ -45,7 +45,7 @@ def score(
     if not inputs:
         note(f"{file} holds no summaries.")
     preparer = Preparer(text_filter, sentence_model)
-    scorer = load_scorer(DEFAULT_MODEL if model is None else model, model_check)
+    scorer = load_scorer(DEFAULT_MODEL if model is None else model, check=model_check, own_process=True)
     ahead, behind = tee(inputs)
     results = score_summaries((item.text for item in ahead), preparer, scorer)
     with progress("Scoring") as report:

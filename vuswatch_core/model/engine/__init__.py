@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 from vuswatch_core.errors import OutageError, UserError
 from vuswatch_core.model.checkpoint import Checkpoint
 from vuswatch_core.model.engine import encoder
+from vuswatch_core.model.engine.device import choose_device
 from vuswatch_core.model.engine.kernels import Arithmetic, has_bf16
+from vuswatch_core.model.engine.memory import tune_memory
 from vuswatch_core.model.settings import EngineSettings, Precision
 from vuswatch_core.model.tokens import Packed
 
@@ -31,18 +33,20 @@ def _precisions(checkpoint: Checkpoint, cuda: bool) -> list[Precision]:
 
 
 class Engine:
-    def __init__(self, checkpoint: Checkpoint, precision: Precision | None = None, gpu: int = 0) -> None:
-        settings = EngineSettings()
-        cuda = settings.device != "cpu" and torch.cuda.is_available()
-        if settings.device == "cuda" and not cuda:
-            raise UserError("VUSWATCH_DEVICE is cuda, but torch finds no GPU")
-        possible = _precisions(checkpoint, cuda)
+    def __init__(
+        self, checkpoint: Checkpoint, precision: Precision | None = None, gpu: int = 0, *, own_process: bool = True
+    ) -> None:
+        """Without `own_process`, we are a library in someone's program, and leave process-wide settings alone."""
+        if own_process:
+            tune_memory()
+        device = choose_device(gpu)
+        possible = _precisions(checkpoint, device.type == "cuda")
         self.checkpoint = checkpoint
-        self.precision = precision or settings.precision or possible[0]
+        self.precision = precision or EngineSettings().precision or possible[0]
         if self.precision not in possible:
             raise UserError("int8 is for models of BERT-base's size, on CPUs with bf16: unset VUSWATCH_PRECISION")
         try:
-            self._logits = self._load(torch.device("cuda", gpu) if cuda else torch.device("cpu"))
+            self._logits = self._load(device)
         except (KeyError, ValueError, RuntimeError) as error:
             cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error).splitlines()[0]
             raise UserError(

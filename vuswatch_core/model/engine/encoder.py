@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -15,12 +14,9 @@ from torch.nn import functional
 from vuswatch_core.model.checkpoint import Checkpoint
 from vuswatch_core.model.engine import kernels
 from vuswatch_core.model.engine.kernels import Arithmetic, Linear, Spans
-from vuswatch_core.model.engine.memory import tune_memory
+from vuswatch_core.model.engine.threads import single_core_threads, thread_count
 from vuswatch_core.model.engine.weights import read_weights
 from vuswatch_core.model.tokens import Packed
-
-# Read once: the threads that we start lower torch's default for any that come later.
-_CORES = torch.get_num_threads()
 
 _HEADS = {
     "bert": ("pooler.dense", "classifier"),
@@ -56,14 +52,14 @@ class Layer:
 class PackedEncoder:
     def __init__(self, checkpoint: Checkpoint, arithmetic: Arithmetic) -> None:
         config, weights = checkpoint.config, read_weights(checkpoint)
-        tune_memory()
         self._arithmetic = arithmetic
         self._heads: int = config["num_attention_heads"]
         self._epsilon: float = config.get("layer_norm_eps", 1e-12)
 
         # A pack for each core, on one thread. Sharing each product among the cores makes all wait for the slowest,
         # which took three times as long while other processes ran.
-        self.threads = ThreadPoolExecutor(_CORES, "engine", torch.set_num_threads, (1,))
+        self._cores = thread_count()
+        self.threads = single_core_threads(self._cores)
 
         def pair(name: str, dtype: torch.dtype) -> Pair:
             return arithmetic.own(weights[f"{name}.weight"], dtype), arithmetic.own(weights[f"{name}.bias"], dtype)
@@ -102,8 +98,8 @@ class PackedEncoder:
         if self._arithmetic.device.type == "cuda":
             # Nothing here waits for the GPU, so the packs queue up behind one another.
             return torch.cat([run(pack) for pack in packed.split(kernels.GPU_PACK_TOKENS)])
-        rounds = math.ceil(len(packed.ids) / (_CORES * kernels.PACK_TOKENS))
-        hands = packed.deal(rounds * _CORES)
+        rounds = math.ceil(len(packed.ids) / (self._cores * kernels.PACK_TOKENS))
+        hands = packed.deal(rounds * self._cores)
         logits = torch.cat(list(self.threads.map(run, map(packed.take, hands))))
         return logits[np.concatenate(hands).argsort()]
 
