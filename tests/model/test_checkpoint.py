@@ -7,13 +7,13 @@ from safetensors.numpy import load_file, save_file
 
 from vuswatch_core.errors import UserError
 from vuswatch_core.model.checkpoint import STARTER_FOLDER, resolve
-from vuswatch_core.model.labels import output_order
+from vuswatch_core.model.labels import named_order
 
 
 @pytest.mark.parametrize(
     ("names", "order"),
     [
-        (["LABEL_0", "LABEL_1", "LABEL_2"], (0, 1, 2)),
+        (["LABEL_0", "LABEL_1", "LABEL_2"], None),
         (["B/LB", "P/LP", "VUS"], (1, 2, 0)),
         (["Uncertain significance", "Benign/Likely benign", "Pathogenic/Likely pathogenic"], (2, 0, 1)),
         (["likely_benign", "variant of unknown significance", "LP_P"], (2, 1, 0)),
@@ -21,7 +21,7 @@ from vuswatch_core.model.labels import output_order
     ],
 )
 def test_labels_are_read_in_any_order_and_spelling(names, order):
-    assert output_order(dict(zip("012", names, strict=True))) == order
+    assert named_order(dict(zip("012", names, strict=True))) == order
 
 
 @pytest.mark.parametrize(
@@ -30,7 +30,7 @@ def test_labels_are_read_in_any_order_and_spelling(names, order):
 )
 def test_other_labels_are_refused(names):
     with pytest.raises(UserError, match="P/LP, VUS and B/LB"):
-        output_order(dict(zip("012", names, strict=False)))
+        named_order(dict(zip("012", names, strict=False)))
 
 
 def test_the_fingerprint_follows_content_and_not_place(tiny, edited, monkeypatch):

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,7 +12,7 @@ import xxhash
 from safetensors import SafetensorError, safe_open
 
 from vuswatch_core.errors import UserError
-from vuswatch_core.model.labels import output_order
+from vuswatch_core.model.labels import PAPER_ORDER, named_order
 
 DEFAULT_MODEL = "weijiang99/clinvarbert"
 STARTER = "starter"
@@ -32,6 +33,10 @@ _HUB_FILES = [
 # Only the settings that change a score without changing a weight: the others differ by the version that saved them.
 _ARITHMETIC = ("model_type", "hidden_act", "num_attention_heads", "num_hidden_layers", "layer_norm_eps")
 _ADAPTER_ARITHMETIC = ("r", "lora_alpha", "use_rslora")
+_HEAD_ADVICE = (
+    ". `vuswatch fit-head {}` fits one in minutes, on the labelled summaries in the store"
+    " (if it is empty, first run `update` or `ingest` with `--no-score`)"
+)
 
 
 @dataclass(frozen=True)
@@ -47,7 +52,9 @@ class Checkpoint:
     adapter: Path | None
     tokenizer: Path
     order: tuple[int, ...]
-    """The output's index for each `Label`."""
+    """The output's index for each `Label`, by the names in config.json. The paper's order if they are bare."""
+    bare_labels: bool
+    """The classes have names such as LABEL_0, so a scorer finds their order by trying the model."""
     config: Mapping[str, Any] = field(compare=False, repr=False)
 
     @property
@@ -144,8 +151,10 @@ def _resolve(name: str, revision: str | None, offline: bool) -> Checkpoint:
     if not config:
         raise UserError("it has no config.json")
     weights = [*weight_files(base), *([own / "adapter_model.safetensors"] if lora else [])]
-    _require_head(weights)
-    order = output_order(config.get("id2label") or {str(index): str(index) for index in range(3)})
+    if not _has_head(weights):
+        raise UserError("it has no three-class head" + ("" if lora else _HEAD_ADVICE.format(shlex.quote(name))))
+    named = named_order(config["id2label"]) if config.get("id2label") else None
+    order = named or PAPER_ORDER
     tokenizer = own if any((own / file).exists() for file in _VOCABULARIES) else base
 
     digest = xxhash.xxh3_128()
@@ -154,17 +163,27 @@ def _resolve(name: str, revision: str | None, offline: bool) -> Checkpoint:
     lower_case = read_json(tokenizer / "tokenizer_config.json").get("do_lower_case")
     arithmetic = [*map(config.get, _ARITHMETIC), *map(lora.get, _ADAPTER_ARITHMETIC)]
     digest.update(json.dumps([order, lower_case, arithmetic]).encode())
-    return Checkpoint(name, revision, digest.hexdigest(), base, own if lora else None, tokenizer, order, config)
+    return Checkpoint(
+        name=name,
+        revision=revision,
+        fingerprint=digest.hexdigest(),
+        folder=base,
+        adapter=own if lora else None,
+        tokenizer=tokenizer,
+        order=order,
+        bare_labels=not named,
+        config=config,
+    )
 
 
-def _require_head(weights: list[Path]) -> None:
+def _has_head(weights: list[Path]) -> bool:
     """Without this, transformers would fill a missing head with random numbers, and those would become scores."""
     for path in weights:
         with safe_open(path, "numpy") as file:
             names = [name for name in file.keys() if "classifi" in name]  # noqa: SIM118
             if any(file.get_slice(name).get_shape()[:1] == [3] for name in names):
-                return
-    raise UserError("it has no three-class head (`vuswatch train` gives an encoder one)")
+                return True
+    return False
 
 
 def _blocks(files: list[Path]) -> Iterator[bytes]:

@@ -1,18 +1,23 @@
 """Score texts with a checkpoint, in this process or on Triton."""
 
+import logging
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
+from vuswatch_core.clinvar.vocabulary import Label
 from vuswatch_core.errors import UserError
 from vuswatch_core.model.checkpoint import Checkpoint
+from vuswatch_core.model.clear_cut import CLEAR_CUT_TEXTS, class_means
+from vuswatch_core.model.labels import PAPER_ORDER, observed_order
 from vuswatch_core.model.tokens import Packed, Tokenizer
 
 Probabilities = NDArray[np.float64]
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -43,6 +48,25 @@ class _ModelScorer:
         return Scores(probabilities, cut)
 
 
+@dataclass(frozen=True)
+class _ReorderingScorer:
+    """For a model whose classes have no names."""
+
+    unordered: Scorer
+
+    @cached_property
+    def _order(self) -> tuple[int, ...]:
+        order = observed_order(class_means(self.unordered.score(CLEAR_CUT_TEXTS).probabilities))
+        if order != PAPER_ORDER:
+            outputs = ", ".join(f"LABEL_{index} is {label}" for label, index in zip(Label, order, strict=True))
+            _log.warning("The model's classes have no names. Going by clear-cut summaries, %s.", outputs)
+        return order
+
+    def score(self, texts: Sequence[str]) -> Scores:
+        scores = self.unordered.score(texts)
+        return replace(scores, probabilities=scores.probabilities[:, self._order])
+
+
 def open_scorer(checkpoint: Checkpoint, triton_url: str | None = None, *, own_process: bool = True) -> Scorer:
     """Open it after any fork. A scorer on Triton imports no torch, connects on first use and outlives an outage."""
     tokenizer = Tokenizer(checkpoint.tokenizer, checkpoint.max_tokens)
@@ -51,8 +75,9 @@ def open_scorer(checkpoint: Checkpoint, triton_url: str | None = None, *, own_pr
     if triton_url:
         from vuswatch_core.model.triton.client import Connection
 
-        return _ModelScorer(tokenizer, partial(Connection(triton_url).score, checkpoint))
+        scorer = _ModelScorer(tokenizer, partial(Connection(triton_url).score, checkpoint))
+    else:
+        from vuswatch_core.model.engine import Engine
 
-    from vuswatch_core.model.engine import Engine
-
-    return _ModelScorer(tokenizer, Engine(checkpoint, own_process=own_process).probabilities)
+        scorer = _ModelScorer(tokenizer, Engine(checkpoint, own_process=own_process).probabilities)
+    return _ReorderingScorer(scorer) if checkpoint.bare_labels else scorer

@@ -13,11 +13,11 @@ import torch
 from torch import Tensor
 
 from vuswatch_core.model.checkpoint import Checkpoint
+from vuswatch_core.model.clear_cut import CLEAR_CUT_TEXTS
 from vuswatch_core.model.engine import loops
 from vuswatch_core.model.engine.encoder import Layer, PackedEncoder, Product
 from vuswatch_core.model.engine.int8 import Int8Linear
 from vuswatch_core.model.engine.kernels import Arithmetic, Linear, Spans, by_text
-from vuswatch_core.model.sanity import CLEAR_CUT
 from vuswatch_core.model.tokens import Packed, Tokenizer
 
 TOLERANCE = 0.02
@@ -92,7 +92,7 @@ def _calibrate(checkpoint: Checkpoint, encoder: PackedEncoder, probes: Packed) -
 class Drafter:
     def __init__(self, checkpoint: Checkpoint, encoder: PackedEncoder) -> None:
         """Calibrates in the background, while the caller prepares its first texts."""
-        texts = [*(text for texts in CLEAR_CUT.values() for text in texts), *_NOTATION]
+        texts = [*CLEAR_CUT_TEXTS, *_NOTATION]
         probes, _ = Tokenizer(checkpoint.tokenizer, checkpoint.max_tokens).encode(texts)
         self._encoder = encoder
         self._draft = ThreadPoolExecutor(1, "calibration").submit(_calibrate, checkpoint, encoder, probes)
