@@ -51,6 +51,7 @@ MENU = {
         "score": Entry("score", "Score the summaries in a file, with no store"),
         "model": Entry("model", "Show or change the store's model"),
         "train": Entry("train", "Fine-tune a model on labelled summaries"),
+        "fit-head": Entry("fit_head", "Give an encoder a head, from the store's summaries"),
         "train-sentences": Entry("train", "Train the classifier of sentences"),
         "evaluate": Entry("evaluate", "Test models on unseen genes and against assays"),
         "backtest": Entry("backtest", "Test an old release's ranking on later outcomes"),

@@ -19,7 +19,7 @@ pipeline_tag: text-classification
 
 # ClinVar summary classifier
 
-`{recipe[base]}`, fine-tuned by `vuswatch train` to read the evidence in a ClinVar submission summary and give the
+`{recipe[base]}`, {made_by} to read the evidence in a ClinVar submission summary and give the
 probabilities of P/LP, VUS and B/LB, in that order. It expects text from the `{recipe[filter]}` filter.
 
 ## Data
@@ -76,6 +76,9 @@ def model_card(record: Mapping[str, Any]) -> str:
     return _CARD.format_map(
         {
             **record,
+            "made_by": "given a head by `vuswatch fit-head`"
+            if recipe.get("head_only")
+            else "fine-tuned by `vuswatch train`",
             "library": "peft" if recipe["adapter_only"] else "transformers",
             "unscored": sum(record["unscored"].values()),
             "sides": "\n".join(sides),

@@ -19,6 +19,8 @@ from safetensors.torch import save_file
 from vuswatch_core.errors import UserError
 from vuswatch_core.model.checkpoint import MAX_TOKENS
 from vuswatch_core.model.engine.device import choose_device
+from vuswatch_core.model.engine.kernels import has_bf16
+from vuswatch_core.progress import Progress
 from vuswatch_core.training.metrics import Matrix
 from vuswatch_core.training.recipe import Tuning
 from vuswatch_core.training.run import find_base, has_safetensors
@@ -37,7 +39,12 @@ class Encoder:
     whole_base: bool
     """The base has every weight but the head's in safetensors, so an adapter alone can restore the model."""
 
-    def forward(self, texts: Sequence[str], max_tokens: int = MAX_TOKENS) -> torch.Tensor:
+    def bf16_if_fast(self) -> torch.autocast:
+        device = self.model.device.type
+        fast = torch.cuda.is_bf16_supported() if device == "cuda" else has_bf16()
+        return torch.autocast(device, torch.bfloat16, enabled=fast)
+
+    def _tokens(self, texts: Sequence[str], max_tokens: int = MAX_TOKENS) -> Any:
         # Every new shape compiles and keeps its own CPU kernels, so lengths come in steps.
         limit = min(max_tokens, self.max_tokens)
         stride = math.gcd(limit, 16)
@@ -49,19 +56,34 @@ class Encoder:
             max_length=limit,
             return_tensors="pt",
         )
-        logits: torch.Tensor = self.model(**tokens.to(self.model.device)).logits
+        return tokens.to(self.model.device)
+
+    def forward(self, texts: Sequence[str], max_tokens: int = MAX_TOKENS) -> torch.Tensor:
+        logits: torch.Tensor = self.model(**self._tokens(texts, max_tokens)).logits
         return logits.float()
 
-    @torch.inference_mode()
-    def logits(self, texts: Sequence[str], progress: Callable[[float, float], None]) -> Matrix:
+    def logits(self, texts: Sequence[str], progress: Progress) -> Matrix:
+        return self._in_batches(self.forward, texts, progress).reshape(-1, self.model.config.num_labels)
+
+    def states(self, texts: Sequence[str], progress: Progress) -> Matrix:
+        """The last layer's state at each text's first token, which is all that the head reads."""
+
+        def run(batch: Sequence[str]) -> Any:
+            return self.model.base_model(**self._tokens(batch)).last_hidden_state[:, 0]
+
+        with self.bf16_if_fast():
+            return self._in_batches(run, texts, progress)
+
+    @torch.no_grad()
+    def _in_batches(self, run: Callable[[list[str]], torch.Tensor], texts: Sequence[str], progress: Progress) -> Matrix:
         self.model.eval()
         distinct = sorted(dict.fromkeys(texts), key=len)
         found: dict[str, list[float]] = {}
         for start in range(0, len(distinct), _PREDICT_BATCH):
             batch = distinct[start : start + _PREDICT_BATCH]
-            found.update(zip(batch, self.forward(batch).tolist(), strict=True))
+            found.update(zip(batch, run(batch).tolist(), strict=True))
             progress(len(found), len(distinct))
-        return np.array([found[text] for text in texts]).reshape(-1, self.model.config.num_labels)
+        return np.array([found[text] for text in texts])
 
     @torch.no_grad()
     def rescale(self, scale: float, shift: Sequence[float]) -> None:

@@ -36,10 +36,6 @@ def _batches(items: Sequence[Item], tuning: Tuning) -> list[list[Item]]:
     return batches
 
 
-def _fast_bf16(device: str) -> bool:
-    return bool(torch.cuda.is_bf16_supported() if device == "cuda" else torch.cpu._is_avx512_bf16_supported())
-
-
 def _state_file(folder: Path, items: Sequence[Item], tuning: Tuning) -> Path:
     """Named for the settings and the texts, so that a different run never picks it up."""
     digest = xxh3_64(repr(tuning).encode())
@@ -66,7 +62,7 @@ def finetune(encoder: Encoder, items: Sequence[Item], tuning: Tuning, folder: Pa
         reporter.note(f"Resuming at step {first} of {len(batches)}.")
 
     model.train()
-    device, due = model.device.type, time.monotonic() + SAVE_SECONDS
+    due = time.monotonic() + SAVE_SECONDS
     with reporter.progress("Training") as progress:
         for step in range(first, len(batches)):
             progress(step, len(batches))
@@ -75,7 +71,7 @@ def finetune(encoder: Encoder, items: Sequence[Item], tuning: Tuning, folder: Pa
             for part, rate in zip(optimizer.param_groups, rates, strict=True):
                 part["lr"] = rate * schedule
             texts, targets = zip(*batches[step], strict=True)
-            with torch.autocast(device, torch.bfloat16, enabled=_fast_bf16(device)):
+            with encoder.bf16_if_fast():
                 logits = encoder.forward(texts, tuning.max_tokens)
             loss = torch.nn.functional.cross_entropy(logits, logits.new_tensor(targets))
             if not loss.isfinite():

@@ -46,3 +46,5 @@ class Recipe:
     made_up: float = 0
     """The share of examples that are made up."""
     adapter_only: bool = False
+    head_only: bool = False
+    """Fit only a head, and leave the encoder as it is. Of `tuning`, only the base and the seed then count."""

@@ -19,6 +19,7 @@ from vuswatch_core.training.card import model_card
 from vuswatch_core.training.corpus import Example
 from vuswatch_core.training.encoder import load_encoder
 from vuswatch_core.training.finetune import Item, finetune
+from vuswatch_core.training.head import fit_head
 from vuswatch_core.training.labelled import LABELS, Labelled
 from vuswatch_core.training.metrics import Classes, Matrix, classes, measure
 from vuswatch_core.training.recipe import Recipe
@@ -49,9 +50,16 @@ def train(rows: Sequence[Labelled], recipe: Recipe, folder: Path, reporter: Repo
             f"or give no evidence, and {len(ready) - len(sides[Side.TRAIN]):,} are in genes kept for testing"
         )
 
-    steps = tuning.steps_for(corpus.epoch_size(training))
-    reporter.note(f"Training on {len(training):,} distinct summaries of {len(rows):,}, for {steps:,} steps.")
-    finetune(encoder, _items(training, steps * tuning.batch_size, recipe), tuning, folder, reporter)
+    if recipe.head_only:
+        reporter.note(f"Fitting a head on {len(training):,} distinct summaries of {len(rows):,}.")
+        fit_head(encoder, training, reporter)
+        settings = {"base": tuning.base, "seed": tuning.seed, **asdict(recipe)}
+    else:
+        steps = tuning.steps_for(corpus.epoch_size(training))
+        reporter.note(f"Training on {len(training):,} distinct summaries of {len(rows):,}, for {steps:,} steps.")
+        finetune(encoder, _items(training, steps * tuning.batch_size, recipe), tuning, folder, reporter)
+        settings = {**asdict(tuning), **asdict(recipe), "steps": steps, "learning_rate": tuning.rate}
+    del settings["tuning"]
 
     calibration = _measured(sides[Side.CALIBRATION])
     tests = _measured(sides[Side.TEST] + sides[Side.HELD_OUT])
@@ -62,7 +70,7 @@ def train(rows: Sequence[Labelled], recipe: Recipe, folder: Path, reporter: Repo
     encoder.save(folder, recipe.adapter_only)
 
     record: dict[str, Any] = {
-        "recipe": {**asdict(tuning), **asdict(recipe), "steps": steps, "learning_rate": tuning.rate},
+        "recipe": settings,
         "text_fingerprint": preparer.fingerprint,
         "latest_year": max((example.row.year or 0 for example in training + calibration), default=0) or None,
         "summaries": len(rows),
@@ -77,7 +85,6 @@ def train(rows: Sequence[Labelled], recipe: Recipe, folder: Path, reporter: Repo
             for name in (Side.TRAIN, Side.CALIBRATION)
         },
     }
-    del record["recipe"]["tuning"]
     (folder / RECORD).write_text(json.dumps(record, indent=2, default=str) + "\n")
     (folder / "README.md").write_text(model_card(record), encoding="utf-8")
     return record

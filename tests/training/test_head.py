@@ -1,0 +1,51 @@
+import json
+import re
+import shlex
+
+import pytest
+
+from tests.support.releases import sub, vcv
+from vuswatch_core.model.summaries import load_scorer
+from vuswatch_core.text.prepare import Preparer
+from vuswatch_core.training import corpus
+from vuswatch_core.training.metrics import classes, measure
+from vuswatch_core.training.recipe import Recipe, Tuning
+from vuswatch_core.training.run import Reporter
+from vuswatch_core.training.split import read_seen
+from vuswatch_core.training.train import train
+
+ENCODER = "google-bert/bert-base-cased"
+TERMS = {"P/LP": "Pathogenic", "VUS": "Uncertain significance", "B/LB": "Benign"}
+
+
+def advice(done):
+    """The first whole command in a message."""
+    return shlex.split(re.search("`vuswatch (.+?)`", done.stderr)[1])
+
+
+def test_the_advice_leads_from_a_first_run_to_a_table(cli, rows, tmp_path):
+    subs = [
+        sub(number, number, TERMS[row.label], row.text, genes=(row.gene,)) for number, row in enumerate(rows[::3], 1)
+    ]
+    ingest = ["ingest", vcv(tmp_path / "release.xml", "2025-01-06", subs), "--model", ENCODER, "--genes", "G1,G2"]
+    refused = cli(*ingest, status=2)
+    assert advice(refused) == ["fit-head", ENCODER] and "--no-score" in refused.stderr
+    assert "--no-score" in cli(*advice(refused), status=2).stderr
+
+    cli(*ingest, "--no-score")
+    fitted = cli(*advice(refused))
+    assert "tf-idf" in fitted.stdout
+    cli(*advice(fitted))
+    assert json.loads(cli("model", "--json").stdout)["model"]["name"].endswith("models/bert-base-cased-head")
+    assert {row["gene"] for row in json.loads(cli("rank", "--format", "json").stdout)} == {"G1", "G2"}
+
+
+@pytest.mark.parametrize("family", ["bert", "roberta"])
+def test_serving_a_fitted_head_gives_its_figures(rows, tiny_bases, tmp_path, monkeypatch, family):
+    monkeypatch.setenv("VUSWATCH_PRECISION", "fp32")
+    record = train(rows, Recipe(tuning=Tuning(base=str(tiny_bases[family])), head_only=True), tmp_path, Reporter())
+    tests, _ = corpus.examples([row for row in rows if row not in read_seen(tmp_path)], Preparer())
+    served = load_scorer(str(tmp_path), check=False).score([example.evidence for example in tests]).probabilities
+    figures = measure(classes(example.row.label for example in tests), served)
+    assert figures == pytest.approx(record["test"]["all"]["model"], abs=0.02)
+    assert figures["auroc"] > 0.6
