@@ -73,7 +73,7 @@ def score(context: Context, job: Job) -> Commit:
     prepared = context.preparer(model_id).prepare([item["summary"] for item in items])
     scores = _new_scores(context, model_id, {text.evidence for text in prepared if text.status == "ready"})
     sketches = templates.sketch([item for item, text in zip(items, prepared, strict=True) if text.status == "ready"])
-    # Jobs take turns at this, so it is kept out of their commits. If this job is lost, its groups serve its rerun.
+    # A transaction of its own keeps its locks short. If this job is lost, its groups serve its rerun.
     with context.connection.transaction():
         groups = templates.group(context.connection, sketches)
     outcomes = [_outcome(i["scv"], text, groups.get(i["scv"])) for i, text in zip(items, prepared, strict=True)]
