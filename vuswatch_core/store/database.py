@@ -11,6 +11,7 @@ from psycopg.rows import dict_row
 from vuswatch_core.errors import UserError
 from vuswatch_core.settings import Settings
 from vuswatch_core.store.embedded import Embedded, embedded_server
+from vuswatch_core.store.heartbeat import keep_alive
 from vuswatch_core.store.migrate import migrate
 from vuswatch_core.store.sql import Connection
 
@@ -40,6 +41,7 @@ def configure(connection: Connection) -> None:
         # A killed client must not go on holding its locks.
         "set client_connection_check_interval = '2s'; set tcp_keepalives_idle = 10"
     )
+    keep_alive(connection)
 
 
 def _conninfo(url: str) -> str:
