@@ -1,7 +1,10 @@
 """What a process needs to run jobs. Make one after any fork."""
 
+import random
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+
+import psycopg
 
 from vuswatch_core.errors import OutageError, UserError
 from vuswatch_core.model.sanity import check
@@ -18,10 +21,11 @@ Commit = Callable[[Connection], None]
 """Stores a job's results. It runs in a transaction that shares Lock.CONTENT, and only if the job is still ours."""
 
 _MODELS_KEPT = 2
+_KNOWN_GOOD_TEXT = "This missense change segregates with disease in {families} families, and abolishes enzyme activity."
 
 
 class UnusableModelError(OutageError):
-    """This process can't load the model, whatever the text."""
+    """This process can't load or run the model, whatever the text."""
 
 
 @dataclass(frozen=True)
@@ -78,3 +82,16 @@ class Context:
 
     def scorer(self, model_id: int) -> Scorer:
         return self._of(model_id).scorer
+
+    def check_model_works(self, model_id: int) -> None:
+        """Raise an outage if even a known-good text can't be prepared and scored."""
+        text = _KNOWN_GOOD_TEXT.format(families=random.randrange(2, 1_000_000))  # Triton remembers what it has scored
+        try:
+            self.preparer(model_id).prepare([text])
+            self.scorer(model_id).score([text])
+        except (OutageError, psycopg.OperationalError):
+            raise
+        except Exception as error:
+            self._loaded.clear()  # loading it again may mend it
+            cause = f"{type(error).__name__}: {error}"
+            raise UnusableModelError(f"the model fails even on a known-good text ({cause})") from error

@@ -50,6 +50,19 @@ def _leased(context: Context, job: Job) -> Iterator[None]:
         done.set()
 
 
+@contextmanager
+def _model_checked_on_error(context: Context, job: Job) -> Iterator[None]:
+    """A broken model is an outage. Only if it works is an error held against the job's texts."""
+    try:
+        yield
+    except (OutageError, psycopg.OperationalError):
+        raise
+    except Exception:
+        if job.model_id is not None:
+            context.check_model_works(job.model_id)
+        raise
+
+
 def _attempt(context: Context, job: Job) -> str:
     if job.lost_leases >= LOST_LEASES_TO_SPLIT and _split(context, job):
         return "postponed"
@@ -104,7 +117,7 @@ def _hand_back(context: Context, job: Job, seconds: float, cause: str) -> None:
 
 def _settle(context: Context, job: Job) -> str:
     try:
-        with _leased(context, job):
+        with _leased(context, job), _model_checked_on_error(context, job):
             return _attempt(context, job)
     except (OutageError, psycopg.OperationalError) as error:
         if isinstance(error, UnusableModelError) and _being_replaced(context, job):
