@@ -1,5 +1,6 @@
 global:
   scrape_interval: 30s
+  scrape_timeout: 10s
   evaluation_interval: 30s
 
 rule_files: [alerts.yml]

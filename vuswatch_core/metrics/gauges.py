@@ -1,7 +1,8 @@
 """What the store says at the moment of a scrape, so that a restart resets nothing and every process agrees."""
 
+import threading
 from collections.abc import Iterator
-from dataclasses import dataclass
+from concurrent.futures import Future
 
 import psycopg
 import structlog
@@ -13,6 +14,9 @@ from vuswatch_core.store.database import Store
 from vuswatch_core.store.sql import Connection, queries
 
 _SQL = queries(__file__)
+READ_SECONDS = 5
+"""Half of the scrape timeout in deploy/prometheus/prometheus.yml."""
+_READ_SECONDS_IN_AN_OUTAGE = 1
 _log = structlog.get_logger(__name__)
 
 # Each has a query of its name, which gives `value` and a column for each label.
@@ -41,17 +45,38 @@ def _family(connection: Connection, name: str) -> Metric:
     return family
 
 
-@dataclass(frozen=True)
 class StoreCollector(Collector):
-    store: Store
+    """Reads in a thread, since a hung server enforces no timeout, and a scrape that times out reports nothing."""
 
-    def collect(self) -> Iterator[Metric]:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._starting = threading.Lock()
+        self._reading: Future[list[Metric]] | None = None
+        self._answered_last_time = True
+
+    def _read(self, reading: Future[list[Metric]]) -> None:
+        families = []
         try:
-            with self.store.connect() as connection:
-                connection.execute("set statement_timeout = '5s'")
+            with self._store.connect() as connection:
+                connection.execute(f"set statement_timeout = '{READ_SECONDS}s'")
                 families = [_family(connection, name) for name in _HELP]
         except (psycopg.Error, OutageError) as error:
             _log.warning("store not scraped", error=str(error))
-            families = []
+        finally:
+            self._answered_last_time = bool(families)
+            reading.set_result(families)
+
+    def collect(self) -> Iterator[Metric]:
+        with self._starting:
+            # Scrapes of a hung server share one thread and one connection.
+            if self._reading is None or self._reading.done():
+                self._reading = Future()
+                threading.Thread(target=self._read, args=[self._reading], daemon=True).start()
+            reading = self._reading
+        try:
+            families = reading.result(READ_SECONDS if self._answered_last_time else _READ_SECONDS_IN_AN_OUTAGE)
+        except TimeoutError:
+            _log.warning("store not scraped", error="PostgreSQL does not answer")
+            families, self._answered_last_time = [], False
         yield GaugeMetricFamily("vuswatch_store_up", "Whether this process could read the store.", bool(families))
         yield from families
