@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import psycopg
 
 from vuswatch_core.errors import OutageError
+from vuswatch_core.jobs.stalls import why_scoring_is_stopped
 from vuswatch_core.progress import Progress
 from vuswatch_core.store import ledger
 from workers import chores
@@ -69,7 +70,7 @@ def drain(context: Context, watcher: Watcher, *, until: float | None = None, who
             if local and _run_next(context):
                 outages.over()
                 continue
-            for message in _hold_ups(backlog, local=local) - said:
+            if (message := _what_it_waits_for(context, backlog)) and message not in said:
                 watcher.note(message)
                 said.add(message)
             time.sleep(0.1)
@@ -84,9 +85,13 @@ def _rest(context: Context, *, with_next_model: bool) -> bool:
     return not ledger.backlog(context.connection, with_next_model=with_next_model).jobs
 
 
-def _hold_ups(backlog: ledger.Backlog, *, local: bool) -> set[str]:
-    if local or not backlog.jobs:
-        return set()
-    if not backlog.workers:
-        return {"No worker is running: start one with `vuswatch worker`. Waiting; the work is kept if you stop this."}
-    return {f"The workers are held up: {backlog.error}"} if backlog.error else set()
+def _what_it_waits_for(context: Context, backlog: ledger.Backlog) -> str | None:
+    lease = context.settings.lease_seconds
+    if not context.settings.broker_url:
+        if not backlog.running:
+            return None
+        return f"Waiting for a job that another process took. If that has stopped, it is taken over within {lease:g} s."
+    if backlog.jobs and not backlog.workers:
+        return "No worker is running: start one with `vuswatch worker`. Waiting; the work is kept if you stop this."
+    cause = why_scoring_is_stopped(context.connection, lease, expect_workers=True)
+    return cause and f"The workers are held up: {cause}"

@@ -95,8 +95,7 @@ def jobs(connection: Connection, *, failed_only: bool, limit: int | None) -> lis
 class Backlog:
     jobs: int
     """Scoring jobs, and the others that are not waiting out an outage."""
-    error: str | None
-    """Why scoring is held up, if it is."""
+    running: int
     workers: int
 
 
@@ -106,3 +105,7 @@ def backlog(connection: Connection, *, with_next_model: bool) -> Backlog:
 
 def worker_alive(connection: Connection, name: str) -> None:
     connection.execute(_SQL["worker_alive"], {"name": name})
+
+
+def live_worker_hosts(connection: Connection) -> set[str]:
+    return {row["host"] for row in connection.execute(_SQL["live_worker_hosts"])}

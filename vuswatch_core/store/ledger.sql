@@ -92,7 +92,7 @@ limit %(limit)s;
 
 -- name: backlog
 select count(*) as jobs,
-       min(error) filter (where kind = 'score') as error,
+       count(*) filter (where lease_until > now()) as running,
        (select count(*) from live_worker) as workers
 from job
 where state = 'pending'
@@ -104,3 +104,6 @@ where state = 'pending'
 -- name: worker_alive
 with forgotten as (delete from worker where name <> %(name)s and seen_at < now() - interval '1 day')
 insert into worker values (%(name)s, now()) on conflict (name) do update set seen_at = now();
+
+-- name: live_worker_hosts
+select split_part(name, '@', 2) as host from live_worker;

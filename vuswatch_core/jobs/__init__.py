@@ -1,0 +1,1 @@
+"""The ledger of jobs: their order, and whether they are moving."""
