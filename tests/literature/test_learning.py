@@ -153,3 +153,29 @@ def test_curate_writes_a_file_that_train_reads_once_labelled(epmc, store, cli, r
         (True, "PS3"),
         (False, None),
     ]
+
+
+def test_corpus_writes_a_file_that_train_reads(cli, tmp_path):
+    assay = {"role": "evidence", "types": ["functional"], "direction": "benign"}
+    sentences = [
+        {"sentence": "The EXAMPLE1 mutant kept its activity.", **assay},
+        {"sentence": "It changes a serine.", "role": "description"},
+        {"sentence": "It is benign.", "role": "conclusion"},
+    ]
+    files = {
+        "sentences.jsonl": "".join(json.dumps({"gene": "EXAMPLE1", **each}) + "\n" for each in sentences),
+        "export.tsv": "Variation\tApplied Evidence Codes (Met)\tHGNC Gene Symbol\tPubMed Articles\n"
+        "c.1A>G\tPS3\tEXAMPLE1\t1\n",
+        "abstracts.csv": "pmid,abstract,functional_experiment\n90000001,We assayed ten mutants.,1\n",
+    }
+    for name, content in files.items():
+        (tmp_path / name).write_text(content)
+    (tmp_path / "passages.csv").write_text(cli("literature", "corpus", *files, cwd=tmp_path).stdout)
+    assert {
+        " ".join(e.text.split()): (e.positive, e.code) for e in dataset.read_examples(tmp_path / "passages.csv")
+    } == {
+        "The mutant kept its activity.": (True, "BS3"),
+        "It changes a serine.": (False, None),
+        "It is benign.": (False, None),
+        "We assayed ten mutants.": (True, None),
+    }

@@ -1,17 +1,13 @@
-"""Builds the shipped classifier's training file, in DAVI's layout.
-
-python -m vuswatch_core.literature.corpus SENTENCES.jsonl CLINGEN_EXPORT.tsv ABSTRACTS.csv > passages.csv
-"""
+"""Builds the shipped classifier's training file, in DAVI's layout."""
 
 import re
-import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import astuple, replace
 from pathlib import Path
 from random import Random
 
-from vuswatch_core import export, tables
+from vuswatch_core import tables
 from vuswatch_core.literature.classifier import Code
 from vuswatch_core.literature.clingen import Curation, read_curations
 from vuswatch_core.literature.dataset import CODE_COLUMN, COLUMNS, Example
@@ -20,6 +16,7 @@ from vuswatch_core.text.prepared import Direction, EvidenceType
 from vuswatch_core.text.split import spans
 from vuswatch_core.training.sentence_labels import LabelledSentence, read_sentences, weak_label
 
+SHEET = (*COLUMNS, CODE_COLUMN)
 MOST_PER_GENE = 25
 """Of each label: one expert panel can write the same sentence about hundreds of variants."""
 _CODES: dict[Direction | None, Code] = {Direction.PATHOGENIC: Code.PS3, Direction.BENIGN: Code.BS3}
@@ -65,7 +62,7 @@ def build(sentences: Path, clingen: Path, abstracts: Path) -> list[Example]:
     return [replace(example, text=genes.sub("", example.text)) for example in (*sampled, *_abstracts(abstracts))]
 
 
-if __name__ == "__main__":
-    columns = (*COLUMNS, CODE_COLUMN)
-    cells = ([int(v) if isinstance(v, bool) else v for v in astuple(e)] for e in build(*map(Path, sys.argv[1:])))
-    export.write((dict(zip(columns, row, strict=True)) for row in cells), columns, "csv", sys.stdout.buffer)
+def row(example: Example) -> dict[str, object]:
+    """Its labels are written as 0 and 1."""
+    cells = (int(cell) if isinstance(cell, bool) else cell for cell in astuple(example))
+    return dict(zip(SHEET, cells, strict=True))

@@ -198,3 +198,16 @@ def curate(
             rows += curation.rows(client, each, synonyms.names(each.variant, each.gene, stored["rsid"]), seed)
     output.print_rows(rows, form, curation.SHEET)
     output.note(f"Passages: {len(rows)}, on {len({row[curation.SHEET[0]] for row in rows})} of {len(wanted)} variants.")
+
+
+@literature.command("corpus")
+def build_corpus(
+    sentences: Annotated[Path, typer.Argument(help="Labelled sentences, as for `train-sentences`.")],
+    export: Annotated[Path, typer.Argument(help="An export of the ClinGen Evidence Repository.")],
+    abstracts: Annotated[Path, typer.Argument(help="A table of pmid, abstract and functional_experiment.")],
+    form: FormatOption = Format.CSV,
+) -> None:
+    """Print the labelled passages that the shipped classifier is trained on."""
+    from vuswatch_core.literature import corpus
+
+    output.print_rows(map(corpus.row, corpus.build(sentences, export, abstracts)), form, corpus.SHEET)
