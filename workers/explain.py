@@ -6,11 +6,11 @@ from psycopg.types.json import Jsonb
 from pydantic import Field
 
 from vuswatch_core.evidence import queues
+from vuswatch_core.model.effects import sentence_effects
 from vuswatch_core.settings import Environment
 from vuswatch_core.store import ledger, models
 from vuswatch_core.store.ledger import Job
 from vuswatch_core.store.sql import Connection, Row, queries
-from vuswatch_core.validation.effects import sentence_effects
 from workers.context import Commit, Context
 
 EXPLAIN = "explain"

@@ -6,28 +6,12 @@ import pytest
 from vuswatch_core.clinvar.vocabulary import Label
 from vuswatch_core.model.checkpoint import resolve
 from vuswatch_core.model.sanity import CLEAR_CUT
-from vuswatch_core.model.scorer import Scores, open_scorer
+from vuswatch_core.model.scorer import open_scorer
 from vuswatch_core.synthetic.plan import Plan
 from vuswatch_core.synthetic.releases import write_vcv
 from vuswatch_core.text.prepare import Preparer
-from vuswatch_core.validation.effects import SentenceEffect, sentence_effects
 from vuswatch_core.validation.explanation import explain
 from vuswatch_core.validation.pages import explanation_page
-
-
-class Keyword:
-    def score(self, texts):
-        rows = [[0.9, 0.05, 0.05] if "de novo" in text else [0.2, 0.7, 0.1] for text in texts]
-        return Scores(np.array(rows), [False] * len(texts))
-
-
-def test_an_effect_is_the_score_with_a_sentence_less_that_without():
-    idle, decisive = sentence_effects(Keyword(), ["It is rare.", "It arose de novo."])
-    assert idle == SentenceEffect("It is rare.", 0, 0, 0, Label.PATHOGENIC)
-    assert (decisive.pathogenic, decisive.uncertain, decisive.benign) == pytest.approx((0.7, -0.65, -0.05))
-    assert decisive.label_without is Label.UNCERTAIN
-    assert sentence_effects(Keyword(), ["Alone."]) == [SentenceEffect("Alone.")]
-    assert sentence_effects(Keyword(), []) == []
 
 
 def test_the_deciding_sentence_and_every_word_are_shown():

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from vuswatch_core import tables
 from vuswatch_core.errors import UserError
+from vuswatch_core.tables.jsonl import is_json_lines, read_objects
 from vuswatch_core.text.prepared import MIN_CHARACTERS
-from vuswatch_core.training.jsonl import is_json_lines, read_objects
 
 TEXT_COLUMNS = ("text", "summary")
 ID_COLUMNS = ("id", "scv")

@@ -9,7 +9,7 @@ from typing import Any
 from vuswatch_core.clinvar.records import Submission, Variant
 from vuswatch_core.clinvar.vocabulary import EXPERT_STARS, FLAGGED, Label, term
 from vuswatch_core.errors import UserError
-from vuswatch_core.training.jsonl import read_objects, text_field
+from vuswatch_core.tables.jsonl import read_objects, text_field
 
 LABELS = tuple(Label)
 _PROTEIN_CHANGE = re.compile(r"\((p\.[^()]+)\)")

@@ -9,13 +9,13 @@ from pathlib import Path
 from random import Random
 
 from vuswatch_core.errors import UserError
+from vuswatch_core.tables.jsonl import read_objects, text_field
 from vuswatch_core.text import rules
 from vuswatch_core.text.clean import clean
 from vuswatch_core.text.prepared import MAX_CHARACTERS, Direction, EvidenceType, Role
 from vuswatch_core.text.split import spans
 from vuswatch_core.text.words import ACMG_CODE
 from vuswatch_core.training import made_up
-from vuswatch_core.training.jsonl import read_objects, text_field
 from vuswatch_core.training.labelled import Labelled
 
 ROLES_BY_HASH = Path(__file__).with_name("sentence_roles.json")

@@ -6,10 +6,10 @@ from typing import Any
 from vuswatch_core.errors import UserError
 from vuswatch_core.export import NOTICE
 from vuswatch_core.model.checkpoint import Checkpoint
+from vuswatch_core.model.effects import SentenceEffect, sentence_effects
 from vuswatch_core.model.scorer import Scorer
 from vuswatch_core.model.summaries import score_summaries
 from vuswatch_core.text.prepare import Preparer
-from vuswatch_core.validation.effects import SentenceEffect, sentence_effects
 
 MOST_SENTENCES = 200
 _UNSCORED = {

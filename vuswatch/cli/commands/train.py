@@ -32,7 +32,7 @@ class SentenceKind(StrEnum):
 
 def read_summaries(path: Path, variants: Path | None = None) -> "list[Labelled]":
     """Labelled summaries from JSON Lines or a ClinVar release, told apart by content."""
-    from vuswatch_core.training.jsonl import is_json_lines
+    from vuswatch_core.tables.jsonl import is_json_lines
     from vuswatch_core.training.labelled import from_release, read_labelled
 
     if is_json_lines(path):

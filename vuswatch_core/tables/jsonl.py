@@ -1,4 +1,4 @@
-"""JSON Lines of training data, plain or compressed."""
+"""JSON Lines, plain or compressed, read a line at a time."""
 
 import json
 import zlib
