@@ -14,7 +14,7 @@ from tests.support.ncbi import WEEKLY
 from tests.support.stack import assert_same, table, undisturbed
 from vuswatch_core.settings import Settings
 from vuswatch_core.store.database import Store, open_store
-from vuswatch_core.store.embedded import Embedded
+from vuswatch_core.store.embedded import Embedded, short_path
 from vuswatch_core.synthetic.plan import Plan
 from vuswatch_core.synthetic.releases import write_vcv
 
@@ -23,10 +23,13 @@ def test_a_killed_command_loses_nothing(cli, home, new_database, tmp_path, monke
     monkeypatch.setenv("VUSWATCH_JOB_SIZE", "2")
     monkeypatch.setenv("VUSWATCH_LEASE_SECONDS", "2")
     path = write_vcv(tmp_path / "release.xml", Plan(100))
-    its_store = Store(Embedded(home, None).conninfo)
 
     def statuses():
-        with suppress(psycopg.Error), its_store.connect() as connection:
+        with (
+            suppress(psycopg.Error, FileNotFoundError),
+            short_path(home) as short,
+            Store(Embedded(short, None).conninfo).connect() as connection,
+        ):
             return {row["status"] for row in connection.execute("select status from outcome")}
         return set()
 
@@ -62,6 +65,7 @@ def test_a_full_disk_is_a_clear_error_and_harms_nothing(cli, disk, ncbi, tmp_pat
     def refused(*arguments):
         message = cli(*arguments, status=1).stderr
         assert message.count("\n") == 1 and re.search("disk is full|disk space|No space left", message), message
+        assert "lock file" not in message
 
     def stored():
         with open_store(Settings()) as store:
@@ -74,12 +78,15 @@ def test_a_full_disk_is_a_clear_error_and_harms_nothing(cli, disk, ncbi, tmp_pat
     cli("ingest", first, "--no-score")
     before = stored()
 
-    for free in (0, 400_000):
+    for free in (0, 4096, 400_000):
         leave_free(disk, free)
         refused("ingest", second, "--no-score", "--allow-removals")
     refused("update", "--no-score")
-    leave_free(disk, 60_000)
-    refused("backup", disk / "store.zip")
+    refused("--home", disk / "home" / "another", "migrate")
+    leave_free(disk, 400_000)
+    with open_store(Settings()):  # a server frees some space as it starts
+        leave_free(disk, 20_000)
+        refused("backup", disk / "store.zip")
     (disk / "ballast").unlink()
     assert stored() == before and [path.name for path in disk.iterdir()] == ["home"]
     cli("update", "--no-score", "--allow-removals")
