@@ -157,7 +157,7 @@ _COMMENTS = _Texts(f"{_CALL}/Comment[not(@Type) or @Type='public']")
 # Not the citations of the lab's assertion method, or of the condition.
 _PMIDS = _Texts(
     f"(.|{_CALL}|ObservedInList/ObservedIn|ObservedInList/ObservedIn/ObservedData|ObservedIn|ObservedIn/ObservedData)"
-    "/Citation/ID[@Contents='PubMed']"
+    "/Citation/ID[@Source='PubMed']"
 )
 _ASSERTION = _Fields(
     "@ID",
