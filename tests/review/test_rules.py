@@ -1,7 +1,7 @@
 import pytest
 
 from vuswatch_core.review import novelty
-from vuswatch_core.review.lof import lof_doubt
+from vuswatch_core.review.lof import lof_doubt, record_establishes_loss
 
 SUFFICIENT = "Sufficient evidence for dosage pathogenicity"
 KNOWN = "Loss-of-function variants in GENE1 are known to be pathogenic."
@@ -29,12 +29,24 @@ KNOWN = "Loss-of-function variants in GENE1 are known to be pathogenic."
         (None, "NM_1.1(GENE1):c.10C>T (p.Gln4Ter)", None, None, "unrated"),
         (None, "NM_1.1(GENE1):c.10del (p.Gln4fs)", None, None, "unrated"),
         (None, "NM_1.1(GENE1):c.10+1G>A", None, None, "unrated"),
+        (None, "NM_1.1(GENE1):c.-19-2A>G", None, None, "unrated"),
+        (None, "NM_1.1(GENE1):c.100_100+1del", None, None, "unrated"),
+        (None, "NM_1.1(GENE1):c.101-3_101-2del", None, None, "unrated"),
         (None, "NM_1.1(GENE1):c.10+12G>A", None, None, None),
         (None, "NM_1.1(GENE1):c.10T>C (p.Ter4Gln)", None, None, None),
     ],
 )
 def test_loss_of_function_is_doubted_only_for_a_reason(consequence, name, rating, summary, doubt):
     assert lof_doubt(consequence, name, rating, [summary]) == doubt
+
+
+def test_the_genes_record_outweighs_a_rating_but_not_a_submitters_doubt():
+    assert record_establishes_loss(pathogenic=3, uncertain=6)
+    assert not record_establishes_loss(pathogenic=2, uncertain=0)
+    assert not record_establishes_loss(pathogenic=9, uncertain=238)
+    assert lof_doubt("nonsense", None, "No evidence available", [], loss_established=True) is None
+    denial = "Loss of function is not a known mechanism for GENE1."
+    assert lof_doubt("nonsense", None, None, [denial], loss_established=True) == "submitter"
 
 
 def submission(summary, **changes):

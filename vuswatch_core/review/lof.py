@@ -4,15 +4,15 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
+from vuswatch_core.clinvar.effects import LOSS_OF_FUNCTION, effect_of
+
 DOUBTS = {
     "submitter": "Truncating, but a submitter says that loss of function is not an established mechanism for this gene",
     "gene": "Truncating, but ClinGen has not found sufficient evidence that losing a copy of this gene causes disease",
-    "unrated": "Truncating, but neither a ClinGen rating nor a summary in this release establishes loss of function",
+    "unrated": "Truncating, but no P/LP variants, ClinGen rating or summary establish loss of function for this gene",
 }
 
-_TRUNCATING = re.compile(r"nonsense|frameshift|stop[ _]gained|splice[ _](?:donor|acceptor)(?![ _](?:5th|region))", re.I)
-# The tables have no consequence, so the name decides: a new stop, a frameshift, or a canonical splice position.
-_TRUNCATING_NAME = re.compile(r"\(p\.[A-Za-z]{3}\d+(?:Ter|\*|\w*fs)|:c\.\d+[+-][12](?!\d)")
+FEWEST_PATHOGENIC = 3
 _ESTABLISHED = re.compile(r"sufficient evidence|.*autosomal recessive", re.I)
 
 _LOSS = r"(?:loss.of.(?:protein |gene )?function|\blof\b|haploinsufficiency|(?:truncating|null) (?:variants|mutations))"
@@ -42,18 +42,36 @@ def _said(clause: str) -> str | None:
 
 
 def truncating(consequence: str | None, name: str | None) -> bool:
-    return bool(_TRUNCATING.search(consequence) if consequence else _TRUNCATING_NAME.search(name or ""))
+    return effect_of(consequence, name) in LOSS_OF_FUNCTION
+
+
+def record_establishes_loss(*, pathogenic: int, uncertain: int) -> bool:
+    """From a gene's truncating variants in ClinVar: those that are P/LP with a star, and those that are VUS.
+
+    A gene that acts by gain of function, such as RYR2, collects a few P/LP ones among very many VUS.
+    """
+    return pathogenic >= FEWEST_PATHOGENIC and 2 * pathogenic >= uncertain
 
 
 def lof_doubt(
-    consequence: str | None, name: str | None, haploinsufficiency: str | None, summaries: Iterable[str | None]
+    consequence: str | None,
+    name: str | None,
+    haploinsufficiency: str | None,
+    summaries: Iterable[str | None],
+    *,
+    loss_established: bool = False,
 ) -> str | None:
-    """A key of `DOUBTS`, or None for a variant that isn't truncating or whose gene's mechanism is established."""
+    """A key of `DOUBTS`, or None for a variant that isn't truncating or whose gene's mechanism is established.
+
+    `loss_established` is `record_establishes_loss` for its gene. It outweighs ClinGen's rating of one lost copy.
+    """
     if not truncating(consequence, name):
         return None
     said = {_said(clause) for summary in summaries if summary for clause in _clauses_on_loss(summary)}
     if "denied" in said:
         return "submitter"
+    if loss_established:
+        return None
     if haploinsufficiency and "not yet" not in haploinsufficiency.lower():
         return None if _ESTABLISHED.match(haploinsufficiency) else "gene"
     return None if "affirmed" in said else "unrated"
