@@ -1,0 +1,129 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from vuswatch_core.clinvar.effects import Effect
+from vuswatch_core.errors import UserError
+from vuswatch_core.ranking.features import features, reason_codes
+from vuswatch_core.ranking.neighbours import Neighbours
+from vuswatch_core.ranking.outlook_model import LADDER, SHIPPED, OutlookModel, shipped
+from vuswatch_core.ranking.outlook_reasons import GENE, RESIDUE, in_words
+from vuswatch_core.ranking.rules import Direction
+from vuswatch_core.ranking.sites import NO_GENE, SITE, Status, allele_of, in_order
+
+UP, DOWN = Direction.PATHOGENIC, Direction.BENIGN
+
+
+def site(position, status=Status.PATHOGENIC, effect=Effect.MISSENSE, **more):
+    return {"position": position, "status": status, "effect": effect, "stars": 1, **more}
+
+
+def neighbours_of_first(*described):
+    sites = np.zeros(len(described), SITE)
+    sites["variation_id"] = range(len(described))
+    for row, fields in zip(sites, described, strict=True):
+        for name, value in fields.items():
+            row[name] = value
+    sites = in_order(sites)
+    return Neighbours(sites, sites["variation_id"] == 0)
+
+
+def outlook(direction, *described):
+    neighbours = neighbours_of_first(*described)
+    return LADDER[shipped().rungs(direction, features(neighbours), neighbours.own)].item()
+
+
+def reason(direction, *described):
+    return in_words(direction, reason_codes(direction, neighbours_of_first(*described)).item())
+
+
+VUS = site(1000, Status.UNCERTAIN, residue=7)
+NONSENSE_VUS = site(1000, Status.UNCERTAIN, Effect.TRUNCATING)
+any_site = st.builds(
+    site,
+    st.integers(0, 30),
+    st.sampled_from(Status),
+    st.sampled_from([Effect.MISSENSE, Effect.TRUNCATING, Effect.LARGE]),
+    gene=st.integers(NO_GENE, 1),
+    residue=st.integers(0, 2),
+)
+
+
+@settings(derandomize=True, max_examples=150, deadline=None)
+@given(st.lists(any_site, min_size=1, max_size=25), st.sampled_from([0, 2, 15, GENE, RESIDUE]))
+def test_counts_are_those_of_a_plain_loop(sites, distance):
+    own, *others = sites
+
+    def is_near(other):
+        if distance == RESIDUE:
+            return own["residue"] == other["residue"] != 0
+        placed = own["position"] and other["position"]
+        return distance == GENE or (placed and abs(own["position"] - other["position"]) <= distance)
+
+    pathogenic = [other for other in others if other["status"] == Status.PATHOGENIC and other["effect"] != Effect.LARGE]
+    expected = [other for other in pathogenic if other["gene"] == own["gene"] != NO_GENE and is_near(other)]
+    assert neighbours_of_first(*sites).count("P/LP", distance).item() == len(expected)
+
+
+def test_the_nearer_a_pathogenic_missense_variant_the_higher_the_outlook():
+    outlooks = [outlook(UP, VUS, site(1000 + distance)) for distance in (0, 10, 60, 5000)] + [outlook(UP, VUS)]
+    assert outlooks == sorted(outlooks, reverse=True)
+    assert outlooks[0] > 4 * outlooks[3]
+    assert outlook(UP, VUS, site(1000, gene=1)) == outlooks[-1]
+
+
+def test_a_truncating_variant_follows_its_genes_record():
+    record = [site(5000 + 100 * number, effect=Effect.TRUNCATING) for number in range(12)]
+    assert outlook(UP, NONSENSE_VUS, *record) > 4 * outlook(UP, NONSENSE_VUS)
+
+
+def test_calls_votes_and_points_move_the_odds_their_own_way():
+    for direction, sign in ((UP, 1), (DOWN, -1)):
+        leaning = [(0, 1, 2), (0, 1, 0), (2, 1, 0)][::sign]
+        low, plain, high = (outlook(direction, VUS | {"calls": calls, "stars": 0}, site(1000)) for calls in leaning)
+        assert low < plain < high
+        by_vote = [shipped().with_summaries(direction, 0.01, vote=vote, points=None) for vote in (None, 0.01, 0.6, 0.9)]
+        assert by_vote == [0.01, 0.01, 0.02, 0.029]
+        by_points = [shipped().with_summaries(direction, 0.01, vote=None, points=sign * n) for n in range(-8, 9)]
+        assert by_points == sorted(by_points) and by_points[0] < 0.01 < by_points[-1]
+
+
+@pytest.mark.parametrize(
+    ("direction", "sites", "words"),
+    [
+        (UP, [VUS, site(999, residue=7), site(9000, residue=7)], "2 pathogenic missense variants at this residue"),
+        (UP, [VUS, site(1002, residue=8)], "1 pathogenic missense or in-frame variant within 2 bases"),
+        (UP, [VUS, *[site(1010)] * 4], "3 or more pathogenic missense or in-frame variants within 15 bases"),
+        (UP, [VUS, site(1000, effect=Effect.TRUNCATING)], "no pathogenic missense variant in the gene"),
+        (UP, [NONSENSE_VUS], "truncating, in a gene with no pathogenic truncating variant"),
+        (
+            UP,
+            [NONSENSE_VUS, *[site(1, effect=Effect.SPLICE_SITE)] * 11],
+            "truncating, in a gene with 10 or more pathogenic truncating variants",
+        ),
+        (DOWN, [VUS, site(1001, Status.BENIGN, residue=7)], "1 benign missense variant at this residue"),
+        (UP, [VUS | {"gene": NO_GENE}], "no single gene to compare it with"),
+    ],
+)
+def test_reasons(direction, sites, words):
+    assert reason(direction, *sites) == words
+
+
+def test_residues_and_positions_of_different_kinds_are_kept_apart():
+    name = "NM_000001.1(GENE1):c.10C>T (p.Arg4Trp)"
+    on_38, on_37, unplaced = (
+        allele_of(name, None, *places) for places in (("1-9-C-T", None), (None, "1-9-C-T"), [None] * 2)
+    )
+    assert on_38.position == 9 and min(on_37.position, abs(unplaced.position - on_37.position)) > 1_000_000
+    assert on_38.residue == allele_of("NM_000001.2(GENE1):c.11G>A (p.Arg4Gln)", None, None, None).residue
+    assert on_38.residue != allele_of("NM_000002.1(GENE1):c.10C>T (p.Arg4Trp)", None, None, None).residue
+    assert allele_of(None, None, "1:1000-90000", None).effect is Effect.LARGE
+
+
+def test_a_model_file_reads_back_and_a_damaged_one_is_refused(tmp_path):
+    assert shipped().text() == SHIPPED.read_text()
+    for old, new, message in (("always", "often", "features are not"), ("[0.8, 3.0]", "[0.8, 1.0]", "must not fall")):
+        (path := tmp_path / "model.json").write_text(shipped().text().replace(old, new))
+        with pytest.raises(UserError, match=message):
+            OutlookModel.read(path)

@@ -1,0 +1,1 @@
+"""What makes and tests models. No job imports it."""
