@@ -15,7 +15,7 @@ from vuswatch_core.store.migrate import migrate
 HOLD = """
 import sys
 from vuswatch_core.store.database import connected
-with connected() as db:
+with connected(if_missing="create") as db:
     print(db.execute("select pg_postmaster_start_time()::text as at").fetchone()["at"], flush=True)
     sys.stdin.read()
 """
@@ -48,7 +48,7 @@ def test_commands_share_a_server_and_the_last_one_stops_it(tmp_path, monkeypatch
 
 def test_without_postgresql_the_error_says_how_to_install_it(monkeypatch):
     monkeypatch.setattr(binaries, "_folders", lambda configured: iter(()))
-    with pytest.raises(UserError, match="sudo apt-get install postgresql`"), connected():
+    with pytest.raises(UserError, match="sudo apt-get install postgresql`"), open_store():
         pass
     with pytest.raises(UserError, match="install postgresql-16`"):
         binaries.find_binaries(None, 16)

@@ -3,6 +3,9 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Literal
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
@@ -12,11 +15,15 @@ from vuswatch_core.errors import UserError
 from vuswatch_core.settings import Settings
 from vuswatch_core.store.embedded import Embedded, embedded_server
 from vuswatch_core.store.heartbeat import keep_alive
-from vuswatch_core.store.migrate import migrate
+from vuswatch_core.store.migrate import applied_versions, migrate
 from vuswatch_core.store.sql import Connection
 
 # A server that vanishes without closing its sockets is noticed within half a minute.
 _DEFAULTS = {"connect_timeout": "10", "keepalives_idle": "10", "keepalives_interval": "5", "keepalives_count": "3"}
+_HOW_TO_START = "or start one with `vuswatch panel add`, `update` or `restore`"
+
+IfMissing = Literal["create", "refuse", "temporary"]
+"""What to do where there is no store. "temporary" lends an empty embedded one to a command that can do without."""
 
 
 @dataclass(frozen=True)
@@ -52,23 +59,37 @@ def _conninfo(url: str) -> str:
         raise UserError("VUSWATCH_DATABASE_URL is not a PostgreSQL URL, such as postgresql://user@host/name") from None
 
 
+def _embedded_home(home: Path, if_missing: IfMissing, stack: ExitStack) -> Path:
+    home = home.expanduser().resolve()
+    if if_missing == "create" or Embedded(home, None).data.exists():
+        return home
+    if if_missing == "temporary":
+        return Path(stack.enter_context(TemporaryDirectory(prefix="vuswatch-")))
+    raise UserError(f"there is no store in {home}: check --home or VUSWATCH_HOME, {_HOW_TO_START}")
+
+
 @contextmanager
-def open_store(settings: Settings | None = None, *, migrated: bool = True) -> Iterator[Store]:
+def open_store(
+    settings: Settings | None = None, *, migrated: bool = True, if_missing: IfMissing = "create"
+) -> Iterator[Store]:
     settings = settings or Settings()
     with ExitStack() as stack:
         if settings.database_url:
-            store = Store(_conninfo(settings.database_url.get_secret_value()))
+            store = Store(conninfo=_conninfo(settings.database_url.get_secret_value()))
         else:
-            server = stack.enter_context(embedded_server(settings.home, settings.postgres_bin))
-            store = Store(server.conninfo, server)
-        if migrated:
-            with store.connect() as connection:
+            home = _embedded_home(settings.home, if_missing, stack)
+            server = stack.enter_context(embedded_server(home, settings.postgres_bin))
+            store = Store(conninfo=server.conninfo, embedded=server)
+        with store.connect() as connection:
+            if if_missing == "refuse" and not applied_versions(connection):
+                raise UserError(f"the database holds no store: check --home or VUSWATCH_DATABASE_URL, {_HOW_TO_START}")
+            if migrated:
                 migrate(connection)
         yield store
 
 
 @contextmanager
-def connected(settings: Settings | None = None) -> Iterator[Connection]:
+def connected(settings: Settings | None = None, *, if_missing: IfMissing = "create") -> Iterator[Connection]:
     """For a command that needs just one connection."""
-    with open_store(settings) as store, store.connect() as connection:
+    with open_store(settings, if_missing=if_missing) as store, store.connect() as connection:
         yield connection

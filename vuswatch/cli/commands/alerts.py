@@ -67,7 +67,7 @@ def outbox(
     from vuswatch_core.alerts import outbox
     from vuswatch_core.store.database import open_store
 
-    with open_store() as store, store.connect() as connection:
+    with open_store(if_missing="refuse") as store, store.connect() as connection:
         panel_id = _panel_id(connection, panel)
         if send:
             from workers.alert import finish

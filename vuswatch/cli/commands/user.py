@@ -29,8 +29,9 @@ def _account(name: str) -> Iterator[tuple["Connection", "Account"]]:
     from vuswatch_core.review import accounts
     from vuswatch_core.store.database import connected
 
-    with connected() as connection, connection.transaction():
-        yield connection, accounts.owner(connection) if name == accounts.OWNER else accounts.named(connection, name)
+    is_owner = name == accounts.OWNER
+    with connected(if_missing="create" if is_owner else "refuse") as connection, connection.transaction():
+        yield connection, accounts.owner(connection) if is_owner else accounts.named(connection, name)
 
 
 def _grant(connection: "Connection", account: "Account", panels: list[str], role: Role | None) -> None:
@@ -60,7 +61,7 @@ def add(
     from vuswatch_core.review import accounts
     from vuswatch_core.store.database import connected
 
-    with connected() as connection, connection.transaction():
+    with connected(if_missing="create") as connection, connection.transaction():
         account = accounts.add(connection, name, admin=admin)
         _grant(connection, account, panel or [], role)
         _print_link(connection, account)
