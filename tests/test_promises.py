@@ -198,7 +198,7 @@ def test_a_released_store_opens_whole_and_an_unchanged_release_is_no_news(kept_a
     if kept_as == "home":
         home = released.home
     else:
-        vuswatch(home, "restore", released.backup)
+        vuswatch(home, "restore", released.backup, "--keep-tokens")
 
     with open_store(Settings(home=home), migrated=False) as store, store.connect() as db:
         scores = {variation_id: row["score"] for variation_id, row in rank(home).items()}

@@ -1,13 +1,17 @@
 import json
+import random
 import zipfile
 
 import pytest
 
 from producer.ingest import ingest
 from vuswatch_core.errors import UserError
+from vuswatch_core.review import accounts
+from vuswatch_core.review.terms import Secret
 from vuswatch_core.settings import Settings
 from vuswatch_core.store import backup as backups
 from vuswatch_core.store import ledger
+from vuswatch_core.store.backup_file import DamagedBackupError, open_backup
 from vuswatch_core.store.database import Store, open_store
 from vuswatch_core.store.migrate import MIGRATIONS, migrate
 from vuswatch_core.synthetic.plan import Plan
@@ -163,6 +167,70 @@ def test_a_damaged_backup_changes_nothing(saved, store, db, tmp_path):
         with pytest.raises(UserError, match=r"damaged|not a vuswatch backup|No such file"):
             restore(store, tmp_path / f"{name}.zip", replace=True)
     assert everything(store) == before
+
+
+def test_any_wrong_byte_in_a_backups_headers_is_named_or_harmless(saved, tmp_path):
+    whole, chance = saved[0].read_bytes(), random.Random(0)
+
+    def content(path):
+        with open_backup(path) as file:
+            return file.manifest, [b"".join(file.chunks(table)) for table in file.manifest.tables]
+
+    with zipfile.ZipFile(saved[0]) as archive:
+        places = [member.header_offset + offset for member in archive.infolist() for offset in range(50)]
+        places += range(archive.start_dir, len(whole))
+    expected, causes = content(saved[0]), set()
+    for place in chance.sample(places, 400):
+        (tmp_path / "flipped.zip").write_bytes(whole[:place] + chance.randbytes(1) + whole[place + 1 :])
+        try:
+            assert content(tmp_path / "flipped.zip") == expected
+        except DamagedBackupError as error:
+            causes.add(type(error.__cause__))
+    assert len(causes) >= 3, "the sample should meet several of zipfile's kinds of error"
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [{"migrations": [1]}, {"migrations": [0]}, {"sequences": {"panel": 1}}, {"sequences": {"job_id_seq": 2**70}}],
+    ids=str,
+)
+def test_a_manifest_that_does_not_fit_the_tables_is_refused(saved, store, tmp_path, wrong):
+    def changed(name, data):
+        return json.dumps({**json.loads(data), **wrong}) if name.endswith(".json") else data
+
+    with pytest.raises(DamagedBackupError):
+        restore(store, rewritten(saved[0], tmp_path / "wrong.zip", changed))
+
+
+def test_a_restore_revives_no_revoked_token(store, db, new_database, tmp_path):
+    users = {name: accounts.add(db, name) for name in ("stays", "revoked", "removed")}
+    secrets = {(name, kind): accounts.issue(db, user, kind) for name, user in users.items() for kind in Secret}
+    backups.backup(db, tmp_path / "store.zip")
+    accounts.revoke(db, users["revoked"])
+    accounts.remove(db, users["removed"])
+
+    def signed_in_after_restore(target, **options):
+        restore(target, tmp_path / "store.zip", **options)
+        with target.connect() as connection:
+            return {name for (name, kind), secret in secrets.items() if accounts.holder(connection, secret, kind)}
+
+    assert signed_in_after_restore(store, replace=True) == {"stays"}
+    assert signed_in_after_restore(Store(new_database())) == set()
+    assert signed_in_after_restore(Store(new_database()), keep_tokens=True) == set(users)
+
+
+def test_an_empty_store_is_never_saved_over_a_backup(saved, db, tmp_path):
+    (path := tmp_path / "good.zip").write_bytes(saved[0].read_bytes())
+    db.execute("insert into panel (name) values ('Added to a mistyped home')")
+    with pytest.raises(UserError, match="this store has no releases"):
+        backups.backup(db, path, replace=True)
+    assert path.read_bytes() == saved[0].read_bytes() and list(tmp_path.iterdir()) == [path]
+
+    for _ in range(2):
+        backups.backup(db, tmp_path / "panels.zip", replace=True)
+    db.execute("delete from panel")
+    with pytest.raises(UserError, match="this store has no panels"):
+        backups.backup(db, tmp_path / "panels.zip", replace=True)
 
 
 def test_backup_overwrites_only_when_told_to(db, tmp_path):

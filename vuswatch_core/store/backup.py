@@ -1,46 +1,35 @@
-"""Backs up a store as a ZIP file of one `COPY` text per table, and restores one.
-
-Unlike pg_dump's archives, it needs no program of the server's version, and holds no SQL to be run.
-"""
+"""Saves a store in a backup file, and restores one."""
 
 import os
 import tempfile
-import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import IO
-from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import psycopg
 from psycopg.sql import SQL, Composed, Identifier
-from pydantic import BaseModel, Field, ValidationError
 
 from vuswatch_core.errors import OutageError, UserError
+from vuswatch_core.store.backup_file import (
+    CHUNK_BYTES,
+    LAYOUT,
+    MANIFEST,
+    BackupFile,
+    DamagedBackupError,
+    Manifest,
+    SavedTable,
+    open_backup,
+)
 from vuswatch_core.store.locks import Lock, hold
-from vuswatch_core.store.migrate import MIGRATIONS, migrate
+from vuswatch_core.store.migrate import MIGRATIONS, applied_versions, migrate
 from vuswatch_core.store.sql import Connection, one, queries
 
 _SQL = queries(__file__)
-_LAYOUT = 1
-_MANIFEST = "vuswatch-backup.json"
-_CHUNK = 1 << 20
-_DAMAGE = (BadZipFile, EOFError, KeyError, zlib.error, ValidationError, psycopg.DataError, psycopg.IntegrityError)
+_BAD_ROWS = (psycopg.DataError, psycopg.IntegrityError, psycopg.errors.ProgramLimitExceeded)
 _NOT_DATA = {"worker", "update_check"}  # a service that was merely started writes these
-
-
-class Table(BaseModel, frozen=True):
-    columns: list[str]
-    rows: int
-
-
-class Manifest(BaseModel, frozen=True):
-    layout: int
-    made_at: datetime
-    migrations: list[int] = Field(min_length=1)
-    tables: dict[str, Table]
-    sequences: dict[str, int]
 
 
 def _tables(connection: Connection) -> dict[str, list[str]]:
@@ -69,7 +58,7 @@ def _written_whole(path: Path) -> Iterator[IO[bytes]]:
         draft.replace(path)
 
 
-def _dump(connection: Connection, archive: ZipFile, table: str, columns: list[str]) -> Table:
+def _dump(connection: Connection, archive: ZipFile, table: str, columns: list[str]) -> SavedTable:
     cursor, buffer = connection.cursor(), bytearray()
     with (
         archive.open(f"{table}.tsv", "w", force_zip64=True) as member,
@@ -77,20 +66,32 @@ def _dump(connection: Connection, archive: ZipFile, table: str, columns: list[st
     ):
         for row in rows:
             buffer += row
-            if len(buffer) > _CHUNK:
+            if len(buffer) > CHUNK_BYTES:
                 member.write(buffer)
                 buffer.clear()
         member.write(buffer)
-    return Table(columns=columns, rows=cursor.rowcount)
+    return SavedTable(columns=columns, rows=cursor.rowcount)
+
+
+def _refuse_to_empty(path: Path, new: Manifest) -> None:
+    """Releases are never deleted, so a store with none is not the one that a fuller backup was made of."""
+    if new.has_rows("release") or not path.exists():
+        return
+    with suppress(DamagedBackupError), open_backup(path) as old:
+        for table in ("release", "panel"):
+            if old.manifest.has_rows(table) and not new.has_rows(table):
+                raise UserError(
+                    f"this store has no {table}s, but the backup in {path} has, so that file was left as it is: "
+                    "check --home or VUSWATCH_DATABASE_URL, or name a new file"
+                )
 
 
 def backup(connection: Connection, path: Path, *, replace: bool = False) -> Manifest:
     """Write the store as it is at one moment, while others go on using it. Its schema is not upgraded first."""
     if path.exists() and not (replace and path.is_file()):
         raise UserError(f"{path} exists: name a new file" + (", or use --replace" if path.is_file() else ""))
-    migrate(connection, up_to=0)  # refuses a newer store
-    if "migration" not in (known := _tables(connection)):
-        raise UserError("there is no store here to back up: check --home or VUSWATCH_DATABASE_URL")
+    applied_versions(connection)  # refuses a newer store
+    known = _tables(connection)
     try:
         with connection.transaction(), _written_whole(path) as file:
             connection.execute("set transaction isolation level repeatable read, read only")
@@ -100,25 +101,17 @@ def backup(connection: Connection, path: Path, *, replace: bool = False) -> Mani
             tables = _tables(connection)
             with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
                 manifest = Manifest(
-                    layout=_LAYOUT,
+                    layout=LAYOUT,
                     made_at=datetime.now(UTC),
-                    migrations=[row["version"] for row in connection.execute("select version from migration")],
+                    migrations=sorted(applied_versions(connection)),
                     tables={name: _dump(connection, archive, name, columns) for name, columns in tables.items()},
                     sequences={row["name"]: row["last_value"] for row in connection.execute(_SQL["sequences"])},
                 )
-                archive.writestr(_MANIFEST, manifest.model_dump_json(indent=2))
+                archive.writestr(MANIFEST, manifest.model_dump_json(indent=2))
+            _refuse_to_empty(path, manifest)
     except OSError as error:
         kind = UserError if isinstance(error, FileNotFoundError | NotADirectoryError | PermissionError) else OutageError
         raise kind(f"cannot write {path}: {error.strerror}") from error
-    return manifest
-
-
-def _read_manifest(archive: ZipFile, path: Path) -> Manifest:
-    if _MANIFEST not in archive.namelist():
-        raise UserError(f"{path} is not a vuswatch backup")
-    manifest = Manifest.model_validate_json(archive.read(_MANIFEST))
-    if manifest.layout > _LAYOUT or set(manifest.migrations) - MIGRATIONS.keys():
-        raise UserError(f"{path} was written by a newer vuswatch (schema {max(manifest.migrations)}): upgrade vuswatch")
     return manifest
 
 
@@ -140,7 +133,6 @@ def _sizes(connection: Connection) -> dict[str, int]:
 
 def _check_replaceable(connection: Connection, replace: bool) -> None:
     """Compare the store with a new one, and refuse to lose what the user has not agreed to lose."""
-    migrate(connection)
     if workers := one(connection, _SQL["live_workers"])["workers"]:
         raise UserError(f"this store has {workers} running workers: stop them, and then restore")
     objects, sizes = _objects(connection), _sizes(connection)
@@ -152,47 +144,58 @@ def _check_replaceable(connection: Connection, replace: bool) -> None:
         raise UserError(f"this store already holds data ({', '.join(used)}): restore to a new one, or use --replace")
 
 
-def _load(connection: Connection, archive: ZipFile, manifest: Manifest) -> None:
+def _load(connection: Connection, saved: BackupFile) -> None:
+    tables, manifest = _tables(connection), saved.manifest
+    expected = {name: sorted(columns) for name, columns in tables.items()}
+    if {name: sorted(table.columns) for name, table in manifest.tables.items()} != expected:
+        raise DamagedBackupError(saved.path, "its tables are not those of its schema")
     aids = connection.execute(_SQL["load_aids"]).fetchall()
     for aid in aids:
         connection.execute(aid["lift"])
-    for name, columns in _tables(connection).items():
-        saved = manifest.tables.get(name)
-        if not saved or sorted(saved.columns) != sorted(columns):
-            raise BadZipFile(f"its table {name} is not that of its schema")
+    for name, table in manifest.tables.items():
         connection.execute(SQL("truncate {}").format(Identifier(name)))
         cursor = connection.cursor()
-        with archive.open(f"{name}.tsv") as member, cursor.copy(_copy(name, saved.columns, SQL("from stdin"))) as rows:
-            while chunk := member.read(_CHUNK):
+        with cursor.copy(_copy(name, table.columns, SQL("from stdin"))) as rows:
+            for chunk in saved.chunks(name):
                 rows.write(chunk)
-        if cursor.rowcount != saved.rows:
-            raise BadZipFile(f"its table {name} has {cursor.rowcount} rows, not {saved.rows}")
+        if cursor.rowcount != table.rows:
+            raise DamagedBackupError(saved.path, f"its table {name} has {cursor.rowcount} rows, not {table.rows}")
+    if applied_versions(connection) != {version for version in MIGRATIONS if version <= max(manifest.migrations)}:
+        raise DamagedBackupError(saved.path, "its list of migrations is not that of its schema")
     for aid in aids:
         connection.execute(aid["put_back"])
     for name, last_value in manifest.sequences.items():
-        connection.execute(_SQL["set_sequence"], {"name": name, "last_value": last_value})
+        if not connection.execute(_SQL["set_sequence"], {"name": name, "last_value": last_value}).rowcount:
+            raise DamagedBackupError(saved.path, f"its schema has no sequence {name}")
 
 
-def restore(connection: Connection, path: Path, *, replace: bool = False) -> Manifest:
-    """Make the store what the backup holds, upgraded to this version. If anything fails, nothing changes."""
+def restore(connection: Connection, path: Path, *, replace: bool = False, keep_tokens: bool = False) -> Manifest:
+    """Make the store what the backup holds, upgraded to this version. If anything fails, nothing changes.
+
+    A token, link or session in the backup may have been revoked since, so it is kept only if this store has it too.
+    """
     try:
-        with ZipFile(path) as archive, connection.transaction():
-            manifest = _read_manifest(archive, path)
+        with open_backup(path) as saved, connection.transaction():
+            schema = max(saved.manifest.migrations)
+            if saved.manifest.layout > LAYOUT or schema > max(MIGRATIONS):
+                raise UserError(f"{path} was written by a newer vuswatch (schema {schema}): upgrade vuswatch")
             connection.execute(_SQL["same_text_everywhere"])
             connection.execute("set local lock_timeout = '10s'")
             for lock in (Lock.MIGRATION, Lock.PRODUCER, Lock.CONTENT):
                 hold(connection, lock)
-            _check_replaceable(connection, replace)
-            _rebuild(connection, up_to=max(manifest.migrations))
-            _load(connection, archive, manifest)
             migrate(connection)
+            connection.execute("lock credential")  # or one that is being revoked just now would be kept
+            unrevoked = [row["digest"] for row in connection.execute("select digest from credential")]
+            _check_replaceable(connection, replace)
+            _rebuild(connection, up_to=schema)
+            _load(connection, saved)
+            migrate(connection)
+            if not keep_tokens:
+                connection.execute("delete from credential where digest <> all(%s)", [unrevoked])
             connection.execute("delete from worker")
             connection.execute(SQL("analyze {}").format(_listed(_tables(connection))))
-    except OSError as error:
-        raise UserError(f"cannot read {path}: {error.strerror}") from error
     except psycopg.errors.LockNotAvailable as error:
         raise OutageError("the store is in use: stop the other vuswatch processes, and then restore") from error
-    except _DAMAGE as error:
-        cause = str(error).partition("\n")[0]
-        raise UserError(f"{path} is damaged, or is not a vuswatch backup: {cause}") from error
-    return manifest
+    except _BAD_ROWS as error:
+        raise DamagedBackupError(path, error) from error
+    return saved.manifest

@@ -20,7 +20,8 @@ select sequencename::text as name, last_value from pg_sequences
 where schemaname = current_schema() and last_value is not null;
 
 -- name: set_sequence
-select setval(to_regclass(quote_ident(%(name)s)), %(last_value)s);
+select setval(oid, %(last_value)s) from pg_class
+where relnamespace = current_schema()::regnamespace and relkind = 'S' and relname = %(name)s;
 
 -- name: objects
 -- All that a migration can make, apart from what goes with a table. An extension's objects stay.
