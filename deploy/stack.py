@@ -57,8 +57,11 @@ class Stack:
         password = self._password("postgres")
         self.variables = {
             **{f"{name.upper()}_PORT": str(port) for name, port in self.ports.items()},
-            **{"STATE": str(self.state), "DEPLOY": str(DEPLOY), "REDIS_PASSWORD": self._password("redis")},
-            **{"MODEL": model, "WORKER_CONCURRENCY": str(concurrency)},
+            "STATE": str(self.state),
+            "DEPLOY": str(DEPLOY),
+            "REDIS_PASSWORD": self._password("redis"),
+            "MODEL": model,
+            "WORKER_CONCURRENCY": str(concurrency),
         }
         self.settings = {
             "VUSWATCH_HOME": str(self.state / "home"),

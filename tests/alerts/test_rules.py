@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from vuswatch_core.alerts.rules import State, Watch, judge
+from vuswatch_core.alerts.rules import Snapshot, Watch, judge
 from vuswatch_core.clinvar.vocabulary import term
 from vuswatch_core.ranking.calls import Call
 
@@ -17,7 +17,7 @@ def call(lab, said="vus", p=None, year=2024, stars=1, review="criteria provided,
 
 
 def reasons(before, after, **watch):
-    return [e.reason for e in judge(State(before), State(after), Watch(organisation=[US], **watch)).events]
+    return [e.reason for e in judge(Snapshot(before), Snapshot(after), Watch(organisation=[US], **watch)).events]
 
 
 LOW, HIGH, EXPERT = call(1, p=0.1), call(1, p=0.9), call(2, "pathogenic", stars=3)
@@ -90,14 +90,14 @@ def test_a_followed_variant_is_reported_when_it_ends(after, expected):
 
 
 def test_a_flip_back_is_no_news_but_a_return_with_another_summary_is():
-    high, low = State([HIGH], {"SCV1": "a"}), State([LOW], {"SCV1": "b"})
+    high, low = Snapshot([HIGH], {"SCV1": "a"}), Snapshot([LOW], {"SCV1": "b"})
     watch = Watch(recent=judge(high, low, Watch()).lapsed)
     assert judge(low, high, watch).events == []
-    assert [e.reason for e in judge(low, State([HIGH], {"SCV1": "c"}), watch).events] == ["high_vote"]
+    assert [e.reason for e in judge(low, Snapshot([HIGH], {"SCV1": "c"}), watch).events] == ["high_vote"]
 
 
 def test_a_new_variants_withdrawal_is_no_flip_back():
-    appeared = judge(State([]), State([HIGH]), Watch())
+    appeared = judge(Snapshot([]), Snapshot([HIGH]), Watch())
     assert reasons([HIGH], [], followed=True, recent=appeared.lapsed) == ["withdrawn"]
 
 
@@ -119,5 +119,5 @@ CALLS = st.lists(
 def test_our_own_changes_and_a_flip_back_never_alert(first, second):
     others = [c for c in first if c.org_id != US]
     assert reasons(first, others + [c for c in second if c.org_id == US], followed=True) == []
-    lapsed = judge(State(first), State(second), Watch(followed=True)).lapsed
-    assert judge(State(second), State(first), Watch(followed=True, recent=lapsed)).events == []
+    lapsed = judge(Snapshot(first), Snapshot(second), Watch(followed=True)).lapsed
+    assert judge(Snapshot(second), Snapshot(first), Watch(followed=True, recent=lapsed)).events == []

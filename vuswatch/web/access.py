@@ -17,13 +17,15 @@ COOKIE = "vuswatch_session"
 _bearer = HTTPBearer(auto_error=False, description="A token from `vuswatch user token NAME` or the account page.")
 
 
-async def _turn(request: Request) -> AsyncIterator[None]:
-    """Requests wait for a connection here, not in threads: those that hold one need threads to finish."""
-    async with request.app.state.turns:
+async def _wait_for_connection(request: Request) -> AsyncIterator[None]:
+    """Wait in the event loop: waiting in threads could leave none for the requests that hold a connection."""
+    async with request.app.state.free_connections:
         yield
 
 
-def _connection(request: Request, _: Annotated[None, Depends(_turn, scope="function")]) -> Iterator[Connection]:
+def _connection(
+    request: Request, _: Annotated[None, Depends(_wait_for_connection, scope="function")]
+) -> Iterator[Connection]:
     with request.app.state.pool.connection() as connection:
         yield connection
 
@@ -57,7 +59,7 @@ def _account(
 User = Annotated[Account, Depends(_account)]
 
 
-async def genuine(request: Request, _: User) -> None:
+async def require_own_form(request: Request, _: User) -> None:
     """Every page's guard: a signed-in user and, for a change, a form of our own."""
     if request.method == "GET":
         return

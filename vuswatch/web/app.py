@@ -11,7 +11,7 @@ from psycopg.rows import dict_row
 from psycopg_pool import ConnectionPool
 
 from vuswatch.web import api, failures, guards
-from vuswatch.web.access import Db, User, genuine
+from vuswatch.web.access import Db, User, require_own_form
 from vuswatch.web.rendering import page
 from vuswatch.web.routes import panel_settings, panels, people, queues, releases, variants
 from vuswatch.web.settings import WebSettings
@@ -64,7 +64,7 @@ def create_app(store: Store, settings: WebSettings | None = None) -> FastAPI:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         with _pool(store) as app.state.pool:
-            app.state.turns = Semaphore(CONNECTIONS)
+            app.state.free_connections = Semaphore(CONNECTIONS)
             yield
 
     # FastAPI's own documentation pages load from a CDN.
@@ -79,5 +79,5 @@ def create_app(store: Store, settings: WebSettings | None = None) -> FastAPI:
     for router in (_own, people.public):
         app.include_router(router, include_in_schema=False)
     for router in PAGES:
-        app.include_router(router, include_in_schema=False, dependencies=[Depends(genuine)])
+        app.include_router(router, include_in_schema=False, dependencies=[Depends(require_own_form)])
     return app

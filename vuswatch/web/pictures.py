@@ -98,7 +98,7 @@ def score_distribution(scores: Iterable[float | None], threshold: float = 0.8, d
 
 def score_histogram(counts: Sequence[int], threshold: float, direction: str) -> Markup:
     ticks = _ticks(max(counts), 4)
-    frame = _Frame(680, 280, 1, ticks[-1])
+    frame = _Frame(width=680, height=280, x_max=1, y_max=ticks[-1])
     labels = (f"Score: the highest vote in the {direction} direction", "Variants")
     parts = frame.axes({n / 5: f"{n / 5:.1f}" for n in range(6)}, ticks, _short, labels)
     for place, count in enumerate(counts):
@@ -123,7 +123,7 @@ def protein_scores(rows: Iterable[Mapping[str, Any]], threshold: float, directio
     if not points:
         return None
     ticks = _ticks(max(at for _, at, _ in points), 10)
-    frame = _Frame(1200, 300, ticks[-1], 1)
+    frame = _Frame(width=1200, height=300, x_max=ticks[-1], y_max=1)
     labels = ("Amino acid", "Score")
     parts = frame.axes({at: f"{at:,}" for at in ticks}, [n / 4 for n in range(5)], "{:.2f}".format, labels)
     level = frame.y(threshold)
@@ -144,7 +144,7 @@ def protein_scores(rows: Iterable[Mapping[str, Any]], threshold: float, directio
 def release_changes(releases: Sequence[Mapping[str, Any]]) -> Markup:
     """Submissions added, changed and removed by each release, oldest first."""
     ticks = _ticks(max((release[kind] for release in releases for kind in CHANGES), default=0), 4)
-    frame = _Frame(1200, 280, max(len(releases), 4), ticks[-1])
+    frame = _Frame(width=1200, height=280, x_max=max(len(releases), 4), y_max=ticks[-1])
     dates = {place + 0.5: str(release["release_date"]) for place, release in enumerate(releases)}
     parts = frame.axes(dates, ticks, _short, ("Release", "Submissions"))
     for step, (kind, colour) in enumerate(CHANGES.items()):

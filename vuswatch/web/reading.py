@@ -10,8 +10,9 @@ from markupsafe import Markup, escape
 from vuswatch_core.review.novelty import pmid_spans
 
 MOST_WORDS_COMPARED = 600
-"""Comparing takes time by the square of the length."""
+"""Longer passages are not compared word by word, which takes time by the square of their length."""
 ALIKE = 0.55
+"""The share of words that two passages need in common to be compared word by word."""
 
 _PMID = Markup('<a href="https://pubmed.ncbi.nlm.nih.gov/{0}/">{1}</a>')
 _NEW = Markup(' <span class="tag new">new</span>')

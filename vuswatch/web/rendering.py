@@ -28,7 +28,7 @@ def panel_path(name: str) -> str:
 
 
 def with_query(path: str, query: str, **changes: object) -> str:
-    """The address with some parameters replaced; None removes one. The notice of a decision is not carried on."""
+    """The address with some parameters replaced; None removes one. The `done` notice is dropped."""
     kept = [(name, value) for name, value in parse_qsl(query) if name not in (*changes, "done")]
     encoded = urlencode([*kept, *((name, value) for name, value in changes.items() if value is not None)])
     return f"{path}?{encoded}" if encoded else path
@@ -65,8 +65,14 @@ _templates.filters |= {
     "pairs": lambda values: [(value, value) for value in values],
 }
 _templates.globals |= {
-    **{"CLASSES": CLASSES, "DONE": DONE, "DOUBTS": DOUBTS, "NOTICE": NOTICE, "NOT_SCORED": NOT_SCORED},
-    **{"reading": reading, "panel_path": panel_path, "with_query": with_query},
+    "CLASSES": CLASSES,
+    "DONE": DONE,
+    "DOUBTS": DOUBTS,
+    "NOTICE": NOTICE,
+    "NOT_SCORED": NOT_SCORED,
+    "reading": reading,
+    "panel_path": panel_path,
+    "with_query": with_query,
 }
 
 

@@ -1,9 +1,9 @@
-"""A panel's channels. Their URLs and secrets go in, and never come out."""
+"""A panel's channels. Their URLs and secrets are stored for sending, and never shown again."""
 
 import base64
 import secrets
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from uuid import uuid4
 
 from vuswatch_core.alerts import message
@@ -27,28 +27,28 @@ def add(connection: Connection, panel: Panel, url: str, secret: str | None = Non
     channel = parse(url, secret)
     with connection.transaction():
         known = next((row for row in _stored(connection, panel) if row["url"] == channel.url), None)
-        made = None
+        new_secret = None
         if channel.kind == "webhook" and not secret and not known:
-            made = f"whsec_{base64.b64encode(secrets.token_bytes(32)).decode()}"
+            new_secret = f"whsec_{base64.b64encode(secrets.token_bytes(32)).decode()}"
         row = one(
-            connection, _SQL["add"], {**asdict(replace(channel, secret=made or channel.secret)), "panel": panel.id}
+            connection, _SQL["add"], {**asdict(channel), "secret": new_secret or channel.secret, "panel": panel.id}
         )
         if len(_stored(connection, panel)) > MOST_CHANNELS:
             raise UserError(f"a panel can have {MOST_CHANNELS} channels")
         connection.execute(_SQL["adopt"], {"panel": panel.id, "channel": row["id"]})
-    return {**row, "new_secret": made}
+    return {**row, "new_secret": new_secret}
 
 
 def remove(connection: Connection, panel: Panel, channel_id: int) -> None:
-    """What it had not delivered goes to the next channel that is added."""
-    if not connection.execute("delete from channel where panel_id = %s and id = %s", [panel.id, channel_id]).rowcount:
+    """The messages that it had not delivered go to the next channel that is added."""
+    if not connection.execute(_SQL["remove"], [panel.id, channel_id]).rowcount:
         raise UserError(f"{panel.name} has no channel {channel_id}")
 
 
 def replace_all(connection: Connection, panel: Panel, wanted: Sequence[tuple[str, str | None]]) -> list[Row]:
     """Make the panel's channels these URLs, each with its secret if it has one."""
     urls = [url.strip() for url, _ in wanted]
-    connection.execute("delete from channel where panel_id = %s and url <> all(%s)", [panel.id, urls])
+    connection.execute(_SQL["remove_others"], [panel.id, urls])
     return [add(connection, panel, url, secret) for url, secret in wanted]
 
 
@@ -76,4 +76,4 @@ def from_row(row: Row) -> Channel:
 
 
 def _stored(connection: Connection, panel: Panel) -> list[Row]:
-    return connection.execute("select * from channel where panel_id = %s order by id", [panel.id]).fetchall()
+    return connection.execute(_SQL["stored"], [panel.id]).fetchall()

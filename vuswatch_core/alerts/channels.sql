@@ -21,3 +21,12 @@ where id in (
       and not exists (select from outbox had where (had.digest_id, had.channel_id) = (d.id, %(channel)s))
     group by d.id
 );
+
+-- name: stored
+select * from channel where panel_id = %s order by id;
+
+-- name: remove
+delete from channel where panel_id = %s and id = %s;
+
+-- name: remove_others
+delete from channel where panel_id = %s and url <> all(%s);

@@ -21,7 +21,7 @@ def panel_url(public_url: str, panel: str) -> str:
 
 
 def payload(digest: Row, public_url: str, most: int | None = MOST_ROWS) -> Row:
-    """From what `history.digest` gives."""
+    """The webhook's JSON for a digest from `history.digest`. The other forms are made from this one."""
     panel = panel_url(public_url, digest["panel"])
     rows = [
         {**{name: row[name] for name in ROW_FIELDS}, "url": f"{panel}/variants/{row['variation_id']}"}
@@ -99,12 +99,23 @@ def _line(words: str) -> str:
 def sample(panel: str) -> Row:
     """A made-up digest, in the form of `history.digest`."""
     row = {
-        **dict.fromkeys(ROW_FIELDS),
-        **{"variation_id": 0, "gene": "EXAMPLE1", "name": "NM_000000.0(EXAMPLE1):c.100A>G (p.Lys34Glu)", "score": 0.93},
-        **{"reason": "high_vote", "reasons": ["high_vote"], "detail": "new high vote (0.93) from Example Laboratory"},
+        "variation_id": 0,
+        "gene": "EXAMPLE1",
+        "name": "NM_000000.0(EXAMPLE1):c.100A>G (p.Lys34Glu)",
+        "reason": "high_vote",
+        "reasons": ["high_vote"],
+        "detail": "new high vote (0.93) from Example Laboratory",
+        "score": 0.93,
+        "scv": None,
         "sentences": ["In this made-up summary, an assay showed that the variant abolishes the protein's activity."],
     }
     return {
-        **{"id": None, "kind": "sample", "panel": panel, "release_date": date.today(), "model": "none"},
-        **{"headline": "TEST: this is how a digest looks", "notes": ["The variant above is made up."], "rows": [row]},
+        "id": None,
+        "kind": "sample",
+        "panel": panel,
+        "release_date": date.today(),
+        "model": "none",
+        "headline": "TEST: this is how a digest looks",
+        "notes": ["The variant above is made up."],
+        "rows": [row],
     }

@@ -42,7 +42,7 @@ def flush(store: Store, connection: Connection) -> None:
 
 
 def retry_now(connection: Connection) -> None:
-    connection.execute("update outbox set next_attempt_at = now() where delivered_at is null")
+    connection.execute(_SQL["retry_now"])
 
 
 def listed(connection: Connection, panel_id: int | None, *, delivered: bool, limit: int | None = None) -> list[Row]:

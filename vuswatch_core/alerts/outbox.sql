@@ -20,7 +20,7 @@ select pg_try_advisory_lock('outbox'::regclass::integer, %s) as held;
 select * from outbox where channel_id = %s and delivered_at is null and next_attempt_at <= now() order by id;
 
 -- name: begin
--- Counted as a failure until it ends, in case the process doesn't live to say. The wait doubles from 5 s to an hour.
+-- An attempt counts as failed until it ends, in case its process is killed. The wait doubles from 5 s to an hour.
 update outbox
 set attempts = attempts + 1, error = 'the attempt has not ended',
     next_attempt_at = now() + least(5 * 2 ^ least(attempts, 10), 3600) * interval '1 second'
@@ -44,3 +44,6 @@ left join channel c on c.id = o.channel_id
 where (%(panel)s::integer is null or panel.id = %(panel)s) and (%(all)s or o.delivered_at is null)
 order by o.id desc
 limit %(limit)s;
+
+-- name: retry_now
+update outbox set next_attempt_at = now() where delivered_at is null;

@@ -52,7 +52,9 @@ class Watch:
 
 
 @dataclass(frozen=True)
-class State:
+class Snapshot:
+    """A variant's calls at one moment."""
+
     calls: Sequence[Call]
     texts: Mapping[str, str] = field(default_factory=dict)
     """A digest of each SCV's summary."""
@@ -88,7 +90,7 @@ class _Fact(NamedTuple):
         return f"{self.event.reason} {self.subject} {self.memo}"
 
 
-def judge(before: State, after: State, watch: Watch) -> Verdict:
+def judge(before: Snapshot, after: Snapshot, watch: Watch) -> Verdict:
     verdict = _judge(before, after, watch)
     if verdict.events or not watch.former_threshold or watch.former_threshold <= watch.threshold:
         return verdict
@@ -96,10 +98,10 @@ def judge(before: State, after: State, watch: Watch) -> Verdict:
     return verdict._replace(events=_judge(before, after, replace(watch, threshold=watch.former_threshold)).events)
 
 
-def _judge(before: State, after: State, watch: Watch) -> Verdict:
+def _judge(before: Snapshot, after: Snapshot, watch: Watch) -> Verdict:
     # The panel knows what it has submitted itself, so that counts as having been there all along.
     own = [call for call in after.calls if watch.owns(call)]
-    before = State([*own, *(call for call in before.calls if not watch.owns(call))], before.texts)
+    before = Snapshot([*own, *(call for call in before.calls if not watch.owns(call))], before.texts)
     held, holds = ({fact.key: fact for fact in _facts(state, watch)} for state in (before, after))
     new = [
         fact.event
@@ -129,7 +131,7 @@ def _counting(event: Event, high_labs: int) -> Event:
     return event
 
 
-def _facts(state: State, watch: Watch) -> Iterator[_Fact]:
+def _facts(state: Snapshot, watch: Watch) -> Iterator[_Fact]:
     calls = [call for call in state.calls if call.counts and call.label]
     for call in high_votes(state.calls, watch.threshold):
         detail = f"new high vote ({call.p_pathogenic:.2f}) from {call.submitter}"

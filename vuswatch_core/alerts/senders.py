@@ -1,4 +1,7 @@
-"""Sends one message to one channel: by apprise to people, and as signed JSON to a webhook."""
+"""Sends one message to one channel: by apprise to people, and as signed JSON to a webhook.
+
+Apprise and httpx are imported where they are used: they are slow to load, and most commands send nothing.
+"""
 
 import base64
 import hashlib
@@ -20,10 +23,9 @@ from vuswatch_core.store.sql import Row
 _KINDS = {"NotifyEmail": "email", "NotifySlack": "slack", "NotifyWorkflows": "teams"}
 _SCHEMES = ("mailto", "mailtos", "slack", "workflow", "workflows", "http", "https")
 # Apprise's other options can read files on this machine, or fetch other URLs.
-_OPTIONS = {
-    *("to", "cc", "bcc", "from", "name", "reply", "user", "pass", "smtp", "mode", "verify"),
-    *("api-version", "ver", "sp", "sv", "sig", "pa", "route"),
-}
+_MAIL_OPTIONS = {"to", "cc", "bcc", "from", "name", "reply", "user", "pass", "smtp", "mode", "verify"}
+_TEAMS_OPTIONS = {"api-version", "ver", "sp", "sv", "sig", "pa", "route"}
+_OPTIONS = _MAIL_OPTIONS | _TEAMS_OPTIONS
 # A URL on one of these hosts is meant for chat, so one that apprise can't read is a mistake and no webhook.
 _CHAT_HOSTS = re.compile(r"(^|\.)(slack(-gov)?\.com|logic\.azure\.com|powerplatform\.com|office\.com|office365\.us)$")
 # Slack cuts an attachment's text here, counted in UTF-8 with `<`, `>` and `&` escaped.
@@ -49,7 +51,7 @@ class Channel:
 
 
 def parse(url: str, secret: str | None = None) -> Channel:
-    """No error quotes the URL."""
+    """Work out which kind of channel the URL names. The URL is a secret, so no error quotes it."""
     url = url.strip()
     try:
         parts = urlsplit(url)

@@ -10,7 +10,7 @@ from hashlib import blake2b
 from textwrap import shorten
 from typing import Any, NamedTuple
 
-from vuswatch_core.alerts.rules import State
+from vuswatch_core.alerts.rules import Snapshot
 from vuswatch_core.clinvar.vocabulary import Label
 from vuswatch_core.ranking.calls import Call, aggregate
 from vuswatch_core.review.novelty import clauses as clauses
@@ -50,7 +50,7 @@ class Step(NamedTuple):
     after: Version | None
 
 
-def states(variation_id: int, steps: Sequence[Step]) -> tuple[State, State]:
+def states(variation_id: int, steps: Sequence[Step]) -> tuple[Snapshot, Snapshot]:
     now = [step.after for step in steps if step.after]
     # A lab that changes its name, or gets an OrgID with a change of format, is the same lab.
     labs = {step.before.call.lab: step.after.call for step in steps if step.before and step.after}
@@ -68,7 +68,7 @@ def states(variation_id: int, steps: Sequence[Step]) -> tuple[State, State]:
         for call in calls
     ]
     then = [step.before for step in steps if step.before]
-    return State(known, _texts(then)), State([version.call for version in now], _texts(now))
+    return Snapshot(known, _texts(then)), Snapshot([version.call for version in now], _texts(now))
 
 
 def _earlier_call(step: Step) -> Call | None:

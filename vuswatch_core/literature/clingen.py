@@ -32,12 +32,12 @@ def read_curations(path: Path) -> list[Curation]:
         if retracted.lower() != "true":
             curations.append(
                 Curation(
-                    cells[variant],
-                    int(number) if re.fullmatch(r"[0-9]{1,9}", number) else None,
-                    cells[gene],
-                    frozenset(map(Code, re.findall(r"\b[PB]S3", cells[met]))),
-                    summary,
-                    tuple(dict.fromkeys(re.findall(r"\d+", cells[pmids]))),
+                    variant=cells[variant],
+                    variation_id=int(number) if re.fullmatch(r"[0-9]{1,9}", number) else None,
+                    gene=cells[gene],
+                    codes=frozenset(map(Code, re.findall(r"\b[PB]S3", cells[met]))),
+                    summary=summary,
+                    pmids=tuple(dict.fromkeys(re.findall(r"\d+", cells[pmids]))),
                 )
             )
     return curations

@@ -28,7 +28,8 @@ def _statement(sentence: LabelledSentence, variant: str) -> Iterator[Example]:
     functional = EvidenceType.FUNCTIONAL in sentence.types
     code = _CODES.get(sentence.direction) if functional else None
     if code or not functional or sentence.direction is Direction.ABSENT:
-        yield Example(variant, "", f"statements on {sentence.group}", bool(code), sentence.text, bool(code), code)
+        article = f"statements on {sentence.group}"
+        yield Example.of_passage(sentence.text, article=article, positive=bool(code), code=code, variant=variant)
 
 
 def _clingen(curations: list[Curation]) -> Iterator[Example]:
@@ -47,7 +48,7 @@ def _abstracts(path: Path) -> Iterator[Example]:
     table = tables.read_table(tables.from_path(path), ("pmid", "abstract", "functional_experiment"))
     pmid, text, label = map(table.require, ("pmid", "abstract", "functional_experiment"))
     for _, cells in table.rows:
-        yield Example("", "", cells[pmid], cells[label] == "1", clean(cells[text]), cells[label] == "1")
+        yield Example.of_passage(clean(cells[text]), article=cells[pmid], positive=cells[label] == "1")
 
 
 def build(sentences: Path, clingen: Path, abstracts: Path) -> list[Example]:

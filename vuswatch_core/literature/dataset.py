@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
 from random import Random
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from vuswatch_core import tables
 from vuswatch_core.errors import UserError
@@ -39,6 +39,21 @@ class Example:
     positive: bool
     code: Code | None = None
 
+    @classmethod
+    def of_passage(
+        cls, text: str, *, article: str, positive: bool, code: Code | None = None, variant: str = ""
+    ) -> Self:
+        """A passage that no query found, whose article takes its label."""
+        return cls(
+            variant=variant,
+            query="",
+            article=article,
+            article_positive=positive,
+            text=text,
+            positive=positive,
+            code=code,
+        )
+
     @property
     def pair(self) -> tuple[str, str]:
         return self.variant, self.article
@@ -70,9 +85,16 @@ def read_examples(path: Path) -> list[Example]:
             raise table.error(row, article, "names no article")
         # An article is positive if any of its passages is, so a labeller may leave this column empty.
         marked = bool(cells[article_label]) and flag(row, article_label)
-        named_code = Code(named[:3]) if named and positive else None
         examples.append(
-            Example(cells[variant], cells[query], cells[article], marked or positive, cells[text], positive, named_code)
+            Example(
+                variant=cells[variant],
+                query=cells[query],
+                article=cells[article],
+                article_positive=marked or positive,
+                text=cells[text],
+                positive=positive,
+                code=Code(named[:3]) if named and positive else None,
+            )
         )
     return examples
 

@@ -43,11 +43,8 @@ def _row(perspective: str, model: str, truth: Sequence[bool], called: Sequence[b
     counts = Counter(zip(truth, called, strict=True))
     tp, tn, fp, fn = counts[True, True], counts[False, False], counts[False, True], counts[True, False]
     shares = {"precision": (tp, tp + fp), "recall": (tp, tp + fn), "f1": (2 * tp, 2 * tp + fp + fn)}
-    return {
-        **dict.fromkeys(COLUMNS),
-        **{"perspective": perspective, "model": model, "tp": tp, "tn": tn, "fp": fp, "fn": fn},
-        **{name: part / whole if whole else None for name, (part, whole) in shares.items()},
-    }
+    row = dict.fromkeys(COLUMNS) | {"perspective": perspective, "model": model, "tp": tp, "tn": tn, "fp": fp, "fn": fn}
+    return row | {name: part / whole if whole else None for name, (part, whole) in shares.items()}
 
 
 def _ranking(truth: Sequence[bool], scores: Sequence[float]) -> dict[str, float]:

@@ -51,7 +51,7 @@ def passages(article: etree._Element, pattern: re.Pattern[str]) -> list[Passage]
             sentences = ["", *(text[start:end] for text in texts for start, end in spans(text)), ""]
             for before, sentence, after in zip(sentences, sentences[1:], sentences[2:], strict=False):
                 if named := pattern.search(sentence):
-                    found.append(Passage(before, sentence, after, named[0]))
+                    found.append(Passage(before=before, sentence=sentence, after=after, synonym=named[0]))
     return list(dict.fromkeys(found))
 
 

@@ -11,14 +11,12 @@ from vuswatch_core.literature.classifier import Classifier, Code
 from vuswatch_core.literature.europepmc import EuropePMC, Hit, NotServedError
 from vuswatch_core.literature.synonyms import Names, Synonym
 
-KEYWORDS = (
-    *("assay", "assays", "in vitro", "in vivo", "functional analysis", "functional characterization"),
-    *("wild-type", "transfected", "mutagenesis", "recombinant", "complementation", "rescue", "knock-in"),
-    *("enzyme activity", "residual activity", "transactivation", "luciferase", "binding affinity"),
-    *("western blot", "immunoblot", "immunofluorescence", "localization", "protein stability", "trafficking"),
-    *("patch clamp", "current density", "minigene", "RT-PCR", "exon skipping"),
-    *("fibroblasts", "HEK293", "yeast", "zebrafish", "mouse model"),
-)
+_KEYWORDS = """assay, assays, in vitro, in vivo, functional analysis, functional characterization, wild-type,
+    transfected, mutagenesis, recombinant, complementation, rescue, knock-in, enzyme activity, residual activity,
+    transactivation, luciferase, binding affinity, western blot, immunoblot, immunofluorescence, localization,
+    protein stability, trafficking, patch clamp, current density, minigene, RT-PCR, exon skipping, fibroblasts, HEK293,
+    yeast, zebrafish, mouse model"""
+KEYWORDS = [keyword.strip() for keyword in _KEYWORDS.split(",")]
 FILTERS = 'OPEN_ACCESS:y AND PUB_TYPE:"journal article" AND NOT PUB_TYPE:"retracted publication"'
 _FAILURES_IN_A_ROW = 2
 
@@ -64,7 +62,7 @@ def search(
     progress: Callable[[float, float], None] | None = None,
 ) -> Findings:
     lists = [list(islice(client.search(query(names.gene, s)), limit + 1)) for s in names.synonyms] if names.gene else []
-    # In turn, so that the limit leaves each synonym its best hits.
+    # The synonyms' hits are interleaved, so that each synonym's best ones come before the limit.
     hits = list({hit.pmcid: hit for row in zip_longest(*lists) for hit in row if hit}.values())
     papers, read, failed = [], [], []
     in_a_row = 0
@@ -84,7 +82,8 @@ def search(
         read.append(str(hit.pmcid))
         if article is not None and (passages := jats.passages(article, names.pattern)):
             papers.append(judge(classifier, hit, passages))
-    return Findings(sorted(papers, key=lambda paper: -paper.probability), read, failed, len(hits) > limit)
+    papers.sort(key=lambda paper: -paper.probability)
+    return Findings(papers=papers, read=read, failed=failed, more=len(hits) > limit)
 
 
 def judge(classifier: Classifier, hit: Hit, passages: Sequence[jats.Passage]) -> Paper:
@@ -97,4 +96,4 @@ def judge(classifier: Classifier, hit: Hit, passages: Sequence[jats.Passage]) ->
         {"text": passage.text, "synonym": passage.synonym, "probability": round(p, 3), "code": called}
         for passage, (p, called) in sorted(verdicts.items(), key=lambda item: -item[1].probability)
     ]
-    return Paper(str(hit.pmcid), hit.pmid, hit.title, hit.journal, hit.year, code, rows[0]["probability"], rows)
+    return Paper(**hit.model_dump(), code=code, probability=rows[0]["probability"], passages=rows)

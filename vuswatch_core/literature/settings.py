@@ -1,3 +1,5 @@
+"""Settings of the search for papers."""
+
 from pathlib import Path
 
 from pydantic import Field, SecretStr

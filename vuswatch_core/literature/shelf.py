@@ -71,15 +71,15 @@ def due(connection: Connection, variation_ids: Sequence[int]) -> list[Row]:
 
 
 def keep(connection: Connection, variation_id: int, findings: "Findings", days: float) -> None:
-    """A paper stays until it is read again and found negative: a short list of hits loses nothing."""
+    """Store a search. A paper found earlier stays unless this search read it again and found it negative."""
     positive = [paper for paper in findings.papers if paper.code]
     negative = set(findings.read) - {paper.pmcid for paper in positive}
-    search = [
-        variation_id,
-        1.0 if findings.failed else days,
-        len(findings.read),
-        not (findings.more or findings.failed),
-    ]
+    search = {
+        "id": variation_id,
+        "days": 1.0 if findings.failed else days,
+        "read": len(findings.read),
+        "complete": not (findings.more or findings.failed),
+    }
     with connection.transaction():
         connection.execute(_SQL["searched"], search)
         connection.execute(_SQL["drop"], [variation_id, sorted(negative)])

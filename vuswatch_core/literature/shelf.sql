@@ -41,7 +41,8 @@ order by due_at nulls first, place;
 
 -- name: searched
 -- Due a little early, so that a weekly run at the same hour finds it due.
-insert into literature_search values (%s, now(), now() + %s * interval '1 day' - interval '2 hours', %s, %s)
+insert into literature_search (variation_id, searched_at, due_at, papers_read, complete)
+values (%(id)s, now(), now() + %(days)s * interval '1 day' - interval '2 hours', %(read)s, %(complete)s)
 on conflict (variation_id) do update
 set (searched_at, due_at, papers_read, complete)
   = (excluded.searched_at, excluded.due_at, excluded.papers_read, excluded.complete);

@@ -78,7 +78,7 @@ def thin(parts: Parts, vocabulary: Collection[str]) -> Parts:
     labels = defaultdict(set)
     for example in train + validation:
         labels[key(example)].add(example.positive)
-    # Popping leaves nothing for the later copies.
+    # The first copy of a passage removes its entry from `labels`, so later copies are dropped.
     train, validation = ([e for e in part if len(labels.pop(key(e), ())) == 1] for part in (train, validation))
     return Parts(train, validation, test)
 
@@ -104,13 +104,17 @@ def train(parts: Parts, kinds: Sequence[Features] = tuple(Features), seed: int =
         probabilities = [evidence.probability(words_of(example)) for example in parts.validation]
         threshold = best_threshold([example.positive for example in parts.validation], probabilities)
         model = Classifier(evidence=evidence, threshold=threshold, benign=benign or classifier.load().benign)
-        models[features] = Fitted(model, loss)
-    return Training(parts, models, benign is not None)
+        models[features] = Fitted(classifier=model, loss=loss)
+    return Training(parts=parts, models=models, learned_codes=benign is not None)
 
 
 def _made_up() -> list[Example]:
     wordings = read_wordings(Path(__file__).with_name("results.txt"))
-    return [Example("", "", text, True, text, True, Code(code)) for code, texts in wordings.items() for text in texts]
+    return [
+        Example.of_passage(text, article=text, positive=True, code=Code(code))
+        for code, texts in wordings.items()
+        for text in texts
+    ]
 
 
 def _fit_codes(examples: Sequence[Example], seed: int) -> Linear | None:
@@ -121,7 +125,7 @@ def _fit_codes(examples: Sequence[Example], seed: int) -> Linear | None:
     articles = [example.article for example in examples]
     examples = [*examples, *_made_up()]
     terms = {example: with_pairs(stems(target_sentence(example))) for example in examples}
-    # A term of one article alone is its subject, not a way of reporting a result.
+    # A term that only one article uses names that article's subject, and would not carry over to others.
     spread = Counter(term for term, _ in {(term, e.article) for e in examples for term in terms[e]})
     vocabulary = {term for term, count in spread.items() if count > 1}
     truth = [example.code is Code.BS3 for example in examples]
@@ -161,6 +165,5 @@ def _fit(
     c = STRENGTHS[int(losses.argmin())]
     model = fitted(LogisticRegression(max_iter=2000), c, np.arange(len(truth)))
     learned = dict(zip(vectorizer.feature_names_, model.coef_[0].round(4).tolist(), strict=True))
-    return Linear(features=features, c=c, bias=float(model.intercept_[0]), idf=idf, weights=learned), float(
-        losses.min()
-    )
+    linear = Linear(features=features, c=c, bias=float(model.intercept_[0]), idf=idf, weights=learned)
+    return linear, float(losses.min())

@@ -26,17 +26,17 @@ class Decision:
     assignee: str | None = None
     until: date | None = None
     as_of: int | None = None
-    """`latest_release` when the curator read the variants. What has changed since is not put away unseen."""
+    """`latest_release` when the curator read the variants. One changed since can't be dismissed or snoozed."""
 
 
 def latest_release(connection: Connection) -> int:
-    return int(one(connection, "select coalesce(max(id), 0) as id from release")["id"])
+    return int(one(connection, SQL["latest_release"])["id"])
 
 
 def lock_panel(connection: Connection, panel_id: int) -> str:
-    """Changes to a panel's decisions take turns, so that the trail has the order in which they happened."""
-    connection.execute("select pg_advisory_xact_lock('decision'::regclass::integer, %s)", [panel_id])
-    return str(one(connection, "select (select name from panel where id = %s)", [panel_id])["name"])
+    """Give the panel's name, and lock its decisions until the commit, so that the audit trail keeps their order."""
+    connection.execute(SQL["lock"], [panel_id])
+    return str(one(connection, SQL["panel_name"], [panel_id])["name"])
 
 
 def record(
@@ -89,7 +89,7 @@ def decide(connection: Connection, panel_id: int, actor: str, decision: Decision
         if unknown := connection.execute(SQL["unknown"], values).fetchone():
             raise UserError(f"no variant with submissions has the VariationID {unknown['v']}")
         if decision.verb in (Verb.DISMISS, Verb.SNOOZE) and (
-            unseen := connection.execute(SQL["unseen"], {**values, "as_of": decision.as_of}).fetchone()
+            unseen := connection.execute(SQL["changed_since"], {**values, "as_of": decision.as_of}).fetchone()
         ):
             raise UserError(
                 f"a release has changed variant {unseen['variation_id']} since you loaded the page: reload it"
@@ -103,7 +103,7 @@ def decide(connection: Connection, panel_id: int, actor: str, decision: Decision
         elif state := _STATES.get(decision.verb):
             reason = note if decision.verb is Verb.DISMISS else None
             taker = actor if decision.verb is Verb.TAKE else None
-            connection.execute(SQL["move"], {**values, "state": state, "reason": reason, "taker": taker})
+            connection.execute(SQL["set_state"], {**values, "state": state, "reason": reason, "taker": taker})
     return action
 
 
@@ -122,7 +122,7 @@ def undo(connection: Connection, panel_id: int, actor: str, action_id: int | Non
             raise UserError(f"action {action_id} is not a decision, so it can't be undone: decide again instead")
         values["action"] = action["id"]
         changes_state = action["verb"] != Verb.COMMENT
-        if changes_state and (later := connection.execute(SQL["overtaken"], values).fetchone()):
+        if changes_state and (later := connection.execute(SQL["later_action"], values).fetchone()):
             raise UserError(
                 f"action {action['id']} can't be undone: {later['actor']} {DONE[later['verb']]} "
                 f"variant {later['variation_id']} since, in action {later['id']}"
@@ -132,7 +132,7 @@ def undo(connection: Connection, panel_id: int, actor: str, action_id: int | Non
         )
         if changes_state:
             connection.execute(SQL["restore"], values)
-        connection.execute("update action set undone_by = %s where id = %s", [undoing, action["id"]])
+        connection.execute(SQL["mark_undone"], [undoing, action["id"]])
     return undoing
 
 
@@ -152,7 +152,7 @@ def trail(
 
 def count(connection: Connection, panel_id: int) -> int:
     """The length of the trail."""
-    return int(one(connection, "select count(*) from action where panel_id = %s", [panel_id])["count"])
+    return int(one(connection, SQL["count"], [panel_id])["count"])
 
 
 def current(connection: Connection, panel_id: int, variation_id: int) -> Row:

@@ -17,7 +17,7 @@ select v from unnest(%(ids)s::integer[]) v
 where not exists (select from submission s where s.variation_id = v)
   and not exists (select from decision d where d.panel_id = %(panel)s and d.variation_id = v);
 
--- name: unseen
+-- name: changed_since
 select variation_id from submission where variation_id = any(%(ids)s::integer[]) and changed_in > %(as_of)s::bigint;
 
 -- name: ensure
@@ -28,7 +28,8 @@ on conflict do nothing;
 update decision set assignee = %(assignee)s, decided_at = now()
 where panel_id = %(panel)s and variation_id = any(%(ids)s);
 
--- name: move
+-- name: set_state
+-- `seen` keeps the submissions as the curator saw them, so that new evidence can be recognised later.
 update decision d
 set state = %(state)s, reason = %(reason)s, snoozed_until = %(until)s, returned_for = null, decided_at = now(),
     assignee = coalesce(%(assignee)s, assignee, %(taker)s),
@@ -49,7 +50,7 @@ where panel_id = %(panel)s
 order by id desc
 limit 1;
 
--- name: overtaken
+-- name: later_action
 -- The latest action that still stands and has changed one of this action's variants since.
 select a.id, a.actor, a.verb, later.variation_id
 from action_variant mine
@@ -84,3 +85,18 @@ from current_decision where panel_id = %s and variation_id = %s;
 
 -- name: tally
 select state, count(*) as variants, count(returned_for) as returned from current_decision where panel_id = %s group by state;
+
+-- name: count
+select count(*) from action where panel_id = %s;
+
+-- name: mark_undone
+update action set undone_by = %s where id = %s;
+
+-- name: latest_release
+select coalesce(max(id), 0) as id from release;
+
+-- name: lock
+select pg_advisory_xact_lock('decision'::regclass::integer, %s);
+
+-- name: panel_name
+select (select name from panel where id = %s);

@@ -1,5 +1,5 @@
 -- name: earlier
--- What the variant's submissions said before the last release that changed any of them. A baseline changes nothing.
+-- What the variant's submissions said before the last release that changed any of them. What a baseline release brought is not new.
 with last as (
     select id, baseline from release where id = (select max(changed_in) from submission where variation_id = %(variant)s)
 )

@@ -7,6 +7,10 @@ import typer
 
 from vuswatch.cli import output
 from vuswatch.cli.output import Format, FormatOption, note
+from vuswatch_core.alerts import channels
+from vuswatch_core.panels.definitions import from_environment
+from vuswatch_core.panels.panel import get
+from vuswatch_core.store.database import connected
 
 app = typer.Typer()
 channel = typer.Typer(no_args_is_help=True, help="Manage where a panel's digests go: email, Slack, Teams, webhooks.")
@@ -22,11 +26,6 @@ def add(
     secret: Annotated[str | None, typer.Option(help="Signs a webhook; may be env:NAME. Default: a new one.")] = None,
 ) -> None:
     """Add a channel to a panel, or change a webhook's secret."""
-    from vuswatch_core.alerts import channels
-    from vuswatch_core.panels.definitions import from_environment
-    from vuswatch_core.panels.panel import get
-    from vuswatch_core.store.database import connected
-
     url, secret = from_environment(url), secret and from_environment(secret)
     with connected() as connection:
         announce([channels.add(connection, get(connection, panel), url, secret)])
@@ -35,10 +34,6 @@ def add(
 @channel.command("list")
 def list_channels(panel: str, form: FormatOption = Format.TABLE) -> None:
     """List a panel's channels, without their secrets."""
-    from vuswatch_core.alerts import channels
-    from vuswatch_core.panels.panel import get
-    from vuswatch_core.store.database import connected
-
     with connected() as connection:
         rows = channels.listed(connection, get(connection, panel))
     output.print_rows(rows, form, ("id", "kind", "label", "undelivered", "error"))
@@ -47,10 +42,6 @@ def list_channels(panel: str, form: FormatOption = Format.TABLE) -> None:
 @channel.command()
 def remove(panel: str, id: int) -> None:
     """Remove a channel. What it has not delivered goes to the next one that you add."""
-    from vuswatch_core.alerts import channels
-    from vuswatch_core.panels.panel import get
-    from vuswatch_core.store.database import connected
-
     with connected() as connection:
         channels.remove(connection, get(connection, panel), id)
     note(f"Removed channel {id}.")

@@ -1,3 +1,5 @@
+"""`vuswatch literature`. Only the commands that train import the training half, which loads scikit-learn."""
+
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -9,12 +11,18 @@ from vuswatch.cli.evidence import PASSAGES_SHOWN, paper_lines
 from vuswatch.cli.output import Format, FormatOption
 from vuswatch_core.errors import UserError
 from vuswatch_core.export import printable
+from vuswatch_core.literature import classifier, europepmc, shelf, synonyms
+from vuswatch_core.literature.search import search as search_papers
+from vuswatch_core.literature.settings import LiteratureSettings
+from vuswatch_core.literature.synonyms import Names
+from vuswatch_core.store.database import connected
+from vuswatch_core.store.sql import Connection
+from vuswatch_core.store.variants import find
+from workers.literature import search_due
 
 if TYPE_CHECKING:
     from vuswatch_core.literature.dataset import Parts
-    from vuswatch_core.literature.synonyms import Names
     from vuswatch_core.literature.training import Training
-    from vuswatch_core.store.sql import Connection
 
 app = typer.Typer()
 literature = typer.Typer(no_args_is_help=True)
@@ -35,11 +43,6 @@ def search(
     form: FormatOption = Format.TABLE,
 ) -> None:
     """Search Europe PMC for a variant. This sends its names and its gene there."""
-    from vuswatch_core.literature import classifier, europepmc, shelf
-    from vuswatch_core.literature.search import search as search_papers
-    from vuswatch_core.literature.settings import LiteratureSettings
-    from vuswatch_core.store.database import connected
-
     settings = LiteratureSettings()
     model = classifier.load(settings.literature_model)
     with connected() as connection, europepmc.connect() as client:
@@ -60,10 +63,7 @@ def search(
         output.note(f"Europe PMC failed to send {', '.join(findings.failed)}: run this again later.")
 
 
-def _identify(connection: "Connection", text: str, gene: str | None, rsid: str | None) -> tuple[int | None, "Names"]:
-    from vuswatch_core.literature import shelf, synonyms
-    from vuswatch_core.store.variants import find
-
+def _identify(connection: Connection, text: str, gene: str | None, rsid: str | None) -> tuple[int | None, Names]:
     try:
         variation_id = find(connection, text)
     except UserError as error:
@@ -93,10 +93,6 @@ def _print_papers(papers: Sequence[dict[str, Any]], form: Format) -> None:
 @literature.command()
 def update() -> None:
     """Search now for all that is due at the top of the opted-in panels' queues."""
-    from vuswatch_core.literature import europepmc
-    from vuswatch_core.store.database import connected
-    from workers.literature import search_due
-
     with connected() as connection, europepmc.connect() as client, output.progress("Searching") as progress:
         searched = list(search_due(connection, client, progress))
     output.note(f"Variants searched: {len(searched)}." if searched else "Nothing is due for a panel that has opted in.")
@@ -158,7 +154,7 @@ def evaluate(
     form: FormatOption = Format.TABLE,
 ) -> None:
     """Report DAVI's Table 5, by sentence and by article."""
-    from vuswatch_core.literature import classifier, dataset, evaluation, training
+    from vuswatch_core.literature import dataset, evaluation, training
 
     if not model:
         if whole:
@@ -180,8 +176,7 @@ def curate(
     form: FormatOption = Format.CSV,
 ) -> None:
     """Print passages on ClinGen's PS3 and BS3 variants in DAVI's columns, ready to label."""
-    from vuswatch_core.literature import clingen, curation, europepmc, shelf, synonyms
-    from vuswatch_core.store.database import connected
+    from vuswatch_core.literature import clingen, curation
 
     genes = {symbol.upper() for symbol in gene or ()}
     wanted = [

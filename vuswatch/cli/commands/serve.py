@@ -1,4 +1,4 @@
-"""`serve`."""
+"""`serve`: runs the review app."""
 
 import gc
 import signal
@@ -7,9 +7,17 @@ from contextlib import suppress
 from typing import Annotated
 
 import typer
+import uvicorn
 
 from vuswatch.cli.output import note
+from vuswatch.web.app import create_app
+from vuswatch.web.settings import WebSettings
+from vuswatch_core import logs
 from vuswatch_core.errors import UserError
+from vuswatch_core.metrics.exporter import exporting
+from vuswatch_core.review import accounts
+from vuswatch_core.review.terms import Secret
+from vuswatch_core.store.database import open_store
 
 app = typer.Typer()
 
@@ -34,15 +42,6 @@ def serve(
     link: Annotated[bool, typer.Option(help="Print a sign-in link. Turn it off where the output is logged.")] = True,
 ) -> None:
     """Run the review app and its API, and print an administrator's sign-in link."""
-    import uvicorn
-
-    from vuswatch.web.app import create_app
-    from vuswatch.web.settings import WebSettings
-    from vuswatch_core import logs
-    from vuswatch_core.metrics.exporter import exporting
-    from vuswatch_core.review import accounts
-    from vuswatch_core.review.terms import Secret
-    from vuswatch_core.store.database import open_store
 
     logs.configure()
     # uvicorn raises the signal again once it has stopped, and an embedded PostgreSQL has yet to be stopped then.
