@@ -11,12 +11,12 @@ from vuswatch_core.errors import UserError
 from vuswatch_core.review.terms import Role, Secret
 from vuswatch_core.store.sql import Connection, queries
 
-SQL = queries(__file__)
+_SQL = queries(__file__)
 OWNER = "admin"
 """The account whose link `serve` prints."""
 SYSTEM = "vuswatch"
-"""The actor of what nobody did: merges and returns."""
-LIFE = {Secret.LINK: timedelta(days=1), Secret.SESSION: timedelta(days=30), Secret.TOKEN: None}
+"""The name under which the audit trail lists what vuswatch did itself, such as following a merge."""
+_LIFETIME = {Secret.LINK: timedelta(days=1), Secret.SESSION: timedelta(days=30), Secret.TOKEN: None}
 
 _NAME = re.compile(r"\w[\w .@'+-]{0,63}")
 
@@ -35,7 +35,7 @@ class Account:
 
 
 def accounts(connection: Connection, *, name: str | None = None, account_id: int | None = None) -> list[Account]:
-    return [Account(**row) for row in connection.execute(SQL["accounts"], {"name": name, "id": account_id})]
+    return [Account(**row) for row in connection.execute(_SQL["accounts"], {"name": name, "id": account_id})]
 
 
 def named(connection: Connection, name: str) -> Account:
@@ -48,56 +48,57 @@ def add(connection: Connection, name: str, *, admin: bool = False) -> Account:
     name = name.strip()
     if not _NAME.fullmatch(name) or name.lower() in (SYSTEM, "me", "nobody"):
         raise UserError(f"{name[:80]!r} can't be a user's name: use up to 64 letters, digits, spaces and . @ ' + - _")
-    if not connection.execute(SQL["add"], [name, admin or name.lower() == OWNER]).fetchone():
+    if not connection.execute(_SQL["add"], [name, admin or name.lower() == OWNER]).fetchone():
         raise UserError(f"there is already a user {name!r}")
     return named(connection, name)
 
 
 def owner(connection: Connection) -> Account:
-    connection.execute(SQL["add"], [OWNER, True])
+    connection.execute(_SQL["add"], [OWNER, True])
     return named(connection, OWNER)
 
 
 def remove(connection: Connection, account: Account) -> None:
-    connection.execute("delete from account where id = %s", [account.id])
+    connection.execute(_SQL["remove"], [account.id])
 
 
 def grant(connection: Connection, account: Account, panel_id: int, role: Role | None) -> None:
     """Set the user's role in a panel. None takes it away."""
     if role:
-        connection.execute(SQL["grant"], [account.id, panel_id, role.value])
+        connection.execute(_SQL["grant"], [account.id, panel_id, role.value])
     else:
-        connection.execute("delete from account_role where account_id = %s and panel_id = %s", [account.id, panel_id])
+        connection.execute(_SQL["remove_role"], [account.id, panel_id])
 
 
-def _digest(secret: str) -> bytes:
+def _sha256(secret: str) -> bytes:
     return hashlib.sha256(secret.encode(errors="replace")).digest()
 
 
 def issue(connection: Connection, account: Account, kind: Secret) -> str:
     """A new secret. It can't be shown again."""
     secret = secrets.token_urlsafe(32)
-    values = {"digest": _digest(secret), "account": account.id, "kind": kind.value, "life": LIFE[kind]}
-    connection.execute(SQL["issue"], values)
+    values = {"digest": _sha256(secret), "account": account.id, "kind": kind.value, "life": _LIFETIME[kind]}
+    connection.execute(_SQL["issue"], values)
     return secret
 
 
 def holder(connection: Connection, secret: str, kind: Secret) -> Account | None:
-    values = {"digest": _digest(secret), "kind": kind.value, "life": LIFE[kind]}
-    row = connection.execute(SQL["holder"], values).fetchone()
+    """The user whose secret this is, while it is valid."""
+    values = {"digest": _sha256(secret), "kind": kind.value, "life": _LIFETIME[kind]}
+    row = connection.execute(_SQL["holder"], values).fetchone()
     return next(iter(accounts(connection, account_id=row["account_id"])), None) if row else None
 
 
 def end(connection: Connection, secret: str) -> None:
-    connection.execute("delete from credential where digest = %s", [_digest(secret)])
+    connection.execute(_SQL["end"], [_sha256(secret)])
 
 
 def revoke(connection: Connection, account: Account) -> None:
     """End the user's links, sessions and token."""
-    connection.execute("delete from credential where account_id = %s", [account.id])
+    connection.execute(_SQL["revoke"], [account.id])
 
 
 def replace_token(connection: Connection, account: Account) -> str:
     with connection.transaction():
-        connection.execute("delete from credential where account_id = %s and kind = 'token'", [account.id])
+        connection.execute(_SQL["end_token"], [account.id])
         return issue(connection, account, Secret.TOKEN)

@@ -12,12 +12,20 @@ order by lower(a.name);
 -- name: add
 insert into account (name, admin) values (%s, %s) on conflict do nothing returning id;
 
+-- name: remove
+delete from account where id = %s;
+
 -- name: grant
-insert into account_role values (%s, %s, %s) on conflict (account_id, panel_id) do update set role = excluded.role;
+insert into account_role (account_id, panel_id, role) values (%s, %s, %s)
+on conflict (account_id, panel_id) do update set role = excluded.role;
+
+-- name: remove_role
+delete from account_role where account_id = %s and panel_id = %s;
 
 -- name: issue
 with expired as (delete from credential where expires_at < now())
-insert into credential values (%(digest)s, %(account)s, %(kind)s, now() + %(life)s::interval);
+insert into credential (digest, account_id, kind, expires_at)
+values (%(digest)s, %(account)s, %(kind)s, now() + %(life)s::interval);
 
 -- name: holder
 -- A session in use is extended, at most once a day so that reading a page rarely writes.
@@ -30,3 +38,12 @@ with valid as (
     where c.digest = valid.digest and c.kind = 'session' and c.expires_at < now() + %(life)s::interval - interval '1 day'
 )
 select account_id from valid;
+
+-- name: end
+delete from credential where digest = %s;
+
+-- name: end_token
+delete from credential where account_id = %s and kind = 'token';
+
+-- name: revoke
+delete from credential where account_id = %s;

@@ -29,24 +29,24 @@ from vuswatch_core.store.sql import Connection, one, queries
 
 _SQL = queries(__file__)
 _BAD_ROWS = (psycopg.DataError, psycopg.IntegrityError, psycopg.errors.ProgramLimitExceeded)
-_NOT_DATA = {"worker", "update_check"}  # a service that was merely started writes these
+_SERVICE_TABLES = {"worker", "update_check"}  # starting a service fills these, so their rows are not the user's data
 
 
-def _tables(connection: Connection) -> dict[str, list[str]]:
+def _columns_by_table(connection: Connection) -> dict[str, list[str]]:
     return {row["name"]: row["columns"] for row in connection.execute(_SQL["tables"])}
 
 
-def _listed(names: Iterable[str]) -> Composed:
+def _identifiers(names: Iterable[str]) -> Composed:
     return SQL(", ").join(map(Identifier, names))
 
 
-def _copy(table: str, columns: list[str], direction: SQL) -> Composed:
-    return SQL("copy {} ({}) {}").format(Identifier(table), _listed(columns), direction)
+def _copy_statement(table: str, columns: list[str], direction: SQL) -> Composed:
+    return SQL("copy {} ({}) {}").format(Identifier(table), _identifiers(columns), direction)
 
 
 @contextmanager
 def _written_whole(path: Path) -> Iterator[IO[bytes]]:
-    """A file that only its owner can read, as it holds password hashes and channels' tokens."""
+    """Takes the place of `path` only once it is complete. Only its owner can read it: it holds channels' secrets."""
     with (
         tempfile.TemporaryDirectory(prefix=".vuswatch-backup-", dir=path.parent) as folder,
         (draft := Path(folder, "draft")).open("wb") as file,
@@ -62,7 +62,7 @@ def _dump(connection: Connection, archive: ZipFile, table: str, columns: list[st
     cursor, buffer = connection.cursor(), bytearray()
     with (
         archive.open(f"{table}.tsv", "w", force_zip64=True) as member,
-        cursor.copy(_copy(table, columns, SQL("to stdout"))) as rows,
+        cursor.copy(_copy_statement(table, columns, SQL("to stdout"))) as rows,
     ):
         for row in rows:
             buffer += row
@@ -91,14 +91,14 @@ def backup(connection: Connection, path: Path, *, replace: bool = False) -> Mani
     if path.exists() and not (replace and path.is_file()):
         raise UserError(f"{path} exists: name a new file" + (", or use --replace" if path.is_file() else ""))
     applied_versions(connection)  # refuses a newer store
-    known = _tables(connection)
+    known = _columns_by_table(connection)
     try:
         with connection.transaction(), _written_whole(path) as file:
             connection.execute("set transaction isolation level repeatable read, read only")
-            connection.execute(_SQL["same_text_everywhere"])
-            # Locked before the snapshot is taken, to which a table that was rewritten since would look empty.
-            connection.execute(SQL("lock {} in access share mode").format(_listed(known)))
-            tables = _tables(connection)
+            connection.execute(_SQL["use_portable_text_formats"])
+            # A table that is rewritten after the snapshot would look empty in it, so the tables are locked first.
+            connection.execute(SQL("lock {} in access share mode").format(_identifiers(known)))
+            tables = _columns_by_table(connection)
             with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
                 manifest = Manifest(
                     layout=LAYOUT,
@@ -119,51 +119,56 @@ def _objects(connection: Connection) -> set[tuple[str, str]]:
     return {(row["type"], row["identity"]) for row in connection.execute(_SQL["objects"])}
 
 
-def _rebuild(connection: Connection, up_to: int | None = None) -> None:
+def _make_schema_anew(connection: Connection, up_to: int | None = None) -> None:
     for kind, identity in _objects(connection):
         connection.execute(f"drop {kind} if exists {identity} cascade")  # the server quoted the identity
     migrate(connection, up_to)
 
 
-def _sizes(connection: Connection) -> dict[str, int]:
-    """Counted far enough to tell a table in use from one that a migration filled."""
+def _row_counts(connection: Connection) -> dict[str, int]:
+    """Up to 1,000 for each table, which is enough to tell it from the same table in a new store."""
     count = SQL("select count(*) as rows from (select from {} limit 1000) head")
-    return {name: one(connection, count.format(Identifier(name)).as_string())["rows"] for name in _tables(connection)}
+    return {
+        name: one(connection, count.format(Identifier(name)).as_string())["rows"]
+        for name in _columns_by_table(connection)
+    }
 
 
 def _check_replaceable(connection: Connection, replace: bool) -> None:
     """Compare the store with a new one, and refuse to lose what the user has not agreed to lose."""
     if workers := one(connection, _SQL["live_workers"])["workers"]:
         raise UserError(f"this store has {workers} running workers: stop them, and then restore")
-    objects, sizes = _objects(connection), _sizes(connection)
-    _rebuild(connection)
+    objects, counts = _objects(connection), _row_counts(connection)
+    _make_schema_anew(connection)
     if foreign := sorted(identity for _, identity in objects - _objects(connection)):
         raise UserError(f"the database holds what is not vuswatch's ({', '.join(foreign)}): restore to another")
-    used = [name for name, rows in _sizes(connection).items() if sizes[name] != rows and name not in _NOT_DATA]
+    used = [
+        name for name, rows in _row_counts(connection).items() if counts[name] != rows and name not in _SERVICE_TABLES
+    ]
     if used and not replace:
         raise UserError(f"this store already holds data ({', '.join(used)}): restore to a new one, or use --replace")
 
 
 def _load(connection: Connection, saved: BackupFile) -> None:
-    tables, manifest = _tables(connection), saved.manifest
+    tables, manifest = _columns_by_table(connection), saved.manifest
     expected = {name: sorted(columns) for name, columns in tables.items()}
     if {name: sorted(table.columns) for name, table in manifest.tables.items()} != expected:
         raise DamagedBackupError(saved.path, "its tables are not those of its schema")
-    aids = connection.execute(_SQL["load_aids"]).fetchall()
-    for aid in aids:
-        connection.execute(aid["lift"])
+    statement_pairs = connection.execute(_SQL["set_aside_while_loading"]).fetchall()
+    for pair in statement_pairs:
+        connection.execute(pair["set_aside"])
     for name, table in manifest.tables.items():
         connection.execute(SQL("truncate {}").format(Identifier(name)))
         cursor = connection.cursor()
-        with cursor.copy(_copy(name, table.columns, SQL("from stdin"))) as rows:
+        with cursor.copy(_copy_statement(name, table.columns, SQL("from stdin"))) as rows:
             for chunk in saved.chunks(name):
                 rows.write(chunk)
         if cursor.rowcount != table.rows:
             raise DamagedBackupError(saved.path, f"its table {name} has {cursor.rowcount} rows, not {table.rows}")
     if applied_versions(connection) != {version for version in MIGRATIONS if version <= max(manifest.migrations)}:
         raise DamagedBackupError(saved.path, "its list of migrations is not that of its schema")
-    for aid in aids:
-        connection.execute(aid["put_back"])
+    for pair in statement_pairs:
+        connection.execute(pair["put_back"])
     for name, last_value in manifest.sequences.items():
         if not connection.execute(_SQL["set_sequence"], {"name": name, "last_value": last_value}).rowcount:
             raise DamagedBackupError(saved.path, f"its schema has no sequence {name}")
@@ -179,7 +184,7 @@ def restore(connection: Connection, path: Path, *, replace: bool = False, keep_t
             schema = max(saved.manifest.migrations)
             if saved.manifest.layout > LAYOUT or schema > max(MIGRATIONS):
                 raise UserError(f"{path} was written by a newer vuswatch (schema {schema}): upgrade vuswatch")
-            connection.execute(_SQL["same_text_everywhere"])
+            connection.execute(_SQL["use_portable_text_formats"])
             connection.execute("set local lock_timeout = '10s'")
             for lock in (Lock.MIGRATION, Lock.PRODUCER, Lock.CONTENT):
                 hold(connection, lock)
@@ -187,13 +192,13 @@ def restore(connection: Connection, path: Path, *, replace: bool = False, keep_t
             connection.execute("lock credential")  # or one that is being revoked just now would be kept
             unrevoked = [row["digest"] for row in connection.execute("select digest from credential")]
             _check_replaceable(connection, replace)
-            _rebuild(connection, up_to=schema)
+            _make_schema_anew(connection, up_to=schema)
             _load(connection, saved)
             migrate(connection)
             if not keep_tokens:
                 connection.execute("delete from credential where digest <> all(%s)", [unrevoked])
             connection.execute("delete from worker")
-            connection.execute(SQL("analyze {}").format(_listed(_tables(connection))))
+            connection.execute(SQL("analyze {}").format(_identifiers(_columns_by_table(connection))))
     except psycopg.errors.LockNotAvailable as error:
         raise OutageError("the store is in use: stop the other vuswatch processes, and then restore") from error
     except _BAD_ROWS as error:

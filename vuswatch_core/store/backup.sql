@@ -1,4 +1,4 @@
--- name: same_text_everywhere
+-- name: use_portable_text_formats
 -- Values are kept as text, which any later PostgreSQL reads back exactly under these settings.
 set local datestyle = 'ISO';
 set local intervalstyle = 'postgres';
@@ -24,7 +24,8 @@ select setval(oid, %(last_value)s) from pg_class
 where relnamespace = current_schema()::regnamespace and relkind = 'S' and relname = %(name)s;
 
 -- name: objects
--- All that a migration can make, apart from what goes with a table. An extension's objects stay.
+-- The schema's tables, views, functions and types. What is dropped along with one of them is left out, and so is
+-- what belongs to an extension.
 select (pg_identify_object(d.classid, d.objid, 0)).*
 from pg_depend d
 where d.refclassid = 'pg_namespace'::regclass and d.refobjid = current_schema()::regnamespace
@@ -34,9 +35,10 @@ where d.refclassid = 'pg_namespace'::regclass and d.refobjid = current_schema():
       where part.classid = d.classid and part.objid = d.objid and part.objsubid = 0 and part.deptype in ('e', 'i', 'a')
   );
 
--- name: load_aids
--- Foreign keys would dictate an order of tables, triggers would fire again, and indexes are quicker to build afterwards.
-select 1 as turn, format('drop index %s', i.indexrelid::regclass) as lift, pg_get_indexdef(i.indexrelid) as put_back
+-- name: set_aside_while_loading
+-- Pairs of statements, to run before and after the rows are loaded. Indexes are quicker to build afterwards,
+-- foreign keys would dictate an order of tables, and triggers would fire a second time.
+select 1 as step, format('drop index %s', i.indexrelid::regclass) as set_aside, pg_get_indexdef(i.indexrelid) as put_back
 from pg_index i join pg_class c on c.oid = i.indrelid
 where c.relnamespace = current_schema()::regnamespace and c.relkind = 'r'
   and not exists (select from pg_constraint where conindid = i.indexrelid)
@@ -50,8 +52,9 @@ select 3, format('alter table %s disable trigger user', oid::regclass),
        format('alter table %s enable trigger user', oid::regclass)
 from pg_class
 where relnamespace = current_schema()::regnamespace and relkind = 'r' and relhastriggers
-order by turn;
+order by step;
 
 -- name: live_workers
+-- A worker that was killed a moment ago is still listed, so none counts unless some other client is connected.
 select count(*) as workers from live_worker
 where exists (select from pg_stat_activity where datname = current_database() and pid <> pg_backend_pid());

@@ -25,7 +25,7 @@ def _folders(configured: Path | None) -> Iterator[Path]:
         yield from sorted(Path(extra.origin).parent.glob("pginstall*/bin"), reverse=True)
 
 
-def _major(folder: Path) -> int:
+def _major_version(folder: Path) -> int:
     if not (folder / "postgres").is_file() or not (folder / "initdb").is_file():
         return 0
     printed = subprocess.run([folder / "postgres", "--version"], capture_output=True, text=True).stdout
@@ -35,7 +35,7 @@ def _major(folder: Path) -> int:
 def find_binaries(configured: Path | None, major: int | None = None) -> Path:
     """The folder of a server of version `major`, or of any version that is new enough."""
     for folder in _folders(configured):
-        if (found := _major(folder)) >= OLDEST and major in (None, found):
+        if (found := _major_version(folder)) >= OLDEST and major in (None, found):
             return folder
     wanted = f"PostgreSQL {major}, which made this store," if major else f"PostgreSQL {OLDEST} or later"
     if configured:

@@ -2,17 +2,19 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from vuswatch.cli.output import Format, FormatOption, note, print_rows
+from vuswatch.web.settings import WebSettings
 from vuswatch_core.errors import UserError
+from vuswatch_core.panels.panel import get
+from vuswatch_core.review import accounts
+from vuswatch_core.review.accounts import Account
 from vuswatch_core.review.terms import Role, Secret
-
-if TYPE_CHECKING:
-    from vuswatch_core.review.accounts import Account
-    from vuswatch_core.store.sql import Connection
+from vuswatch_core.store.database import connected
+from vuswatch_core.store.sql import Connection
 
 app = typer.Typer()
 user = typer.Typer(no_args_is_help=True, help="Manage the review app's users, and their roles in panels.")
@@ -25,27 +27,18 @@ RoleOption = Annotated[
 
 
 @contextmanager
-def _account(name: str) -> Iterator[tuple["Connection", "Account"]]:
-    from vuswatch_core.review import accounts
-    from vuswatch_core.store.database import connected
-
+def _account(name: str) -> Iterator[tuple[Connection, Account]]:
     is_owner = name == accounts.OWNER
     with connected(if_missing="create" if is_owner else "refuse") as connection, connection.transaction():
         yield connection, accounts.owner(connection) if is_owner else accounts.named(connection, name)
 
 
-def _grant(connection: "Connection", account: "Account", panels: list[str], role: Role | None) -> None:
-    from vuswatch_core.panels.panel import get
-    from vuswatch_core.review import accounts
-
+def _grant(connection: Connection, account: Account, panels: list[str], role: Role | None) -> None:
     for name in panels:
         accounts.grant(connection, account, get(connection, name).id, role)
 
 
-def _print_link(connection: "Connection", account: "Account") -> None:
-    from vuswatch.web.settings import WebSettings
-    from vuswatch_core.review import accounts
-
+def _print_link(connection: Connection, account: Account) -> None:
     print(WebSettings().sign_in_link(accounts.issue(connection, account, Secret.LINK)))
     note(f"Send this link to {account.name} privately. It works for a day.")
 
@@ -58,9 +51,6 @@ def add(
     admin: Annotated[bool, typer.Option("--admin", help="Manages every panel, and the users.")] = False,
 ) -> None:
     """Add a user, and print their sign-in link."""
-    from vuswatch_core.review import accounts
-    from vuswatch_core.store.database import connected
-
     with connected(if_missing="create") as connection, connection.transaction():
         account = accounts.add(connection, name, admin=admin)
         _grant(connection, account, panel or [], role)
@@ -70,9 +60,6 @@ def add(
 @user.command("list")
 def list_users(form: FormatOption = Format.TABLE) -> None:
     """The users and their roles."""
-    from vuswatch_core.review import accounts
-    from vuswatch_core.store.database import connected
-
     with connected() as connection:
         rows = [
             {"name": each.name, "admin": each.admin, "roles": [f"{role} of {p}" for p, role in each.roles.items()]}
@@ -106,8 +93,6 @@ def link(name: str) -> None:
 @user.command()
 def token(name: str) -> None:
     """Print a new API token. It ends the user's last one."""
-    from vuswatch_core.review import accounts
-
     with _account(name) as (connection, account):
         print(accounts.replace_token(connection, account))
 
@@ -115,8 +100,6 @@ def token(name: str) -> None:
 @user.command()
 def revoke(name: str) -> None:
     """End a user's sessions, links and token. Their roles stay."""
-    from vuswatch_core.review import accounts
-
     with _account(name) as (connection, account):
         accounts.revoke(connection, account)
     note(f"{account.name} is signed out everywhere.")
@@ -125,8 +108,6 @@ def revoke(name: str) -> None:
 @user.command("remove")
 def remove_user(name: str) -> None:
     """Remove a user. Their decisions stay, under their name."""
-    from vuswatch_core.review import accounts
-
     with _account(name) as (connection, account):
         accounts.remove(connection, account)
     note(f"Removed {account.name}.")
