@@ -1,6 +1,7 @@
 """Derives, from the staged and the gone records, what a release changes; then applies it."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from producer.hashes import RecordIndex
@@ -24,7 +25,12 @@ class Counts:
     """Submissions that were derived anew, changed or not."""
     stored: int
     """Submissions before the release."""
+    newly_read: int
+    """Submissions that an earlier reader missed in records that are unchanged."""
     touched: bool
+    """Whether any record was parsed or is gone."""
+    moved: bool
+    """Whether any of those is new or gone, and not only read again by a new reader."""
     unknown_terms: dict[str, int]
     """The terms that we can't interpret, and in how many of the derived submissions each is."""
 
@@ -35,6 +41,11 @@ def begin(connection: Connection) -> None:
 
 def note_gone(connection: Connection, index: RecordIndex) -> None:
     connection.execute(_SQL["note_gone"], index.gone())
+
+
+def note_reread(connection: Connection, indexes: Sequence[RecordIndex]) -> None:
+    """Call once the gone records are noted, if a new reader has read the release."""
+    connection.execute(_SQL["note_reread"], [[moved for index in indexes for moved in index.moved_variants()]])
 
 
 def derive(connection: Connection, release_id: int, *, partial: bool, empty_store: bool) -> Counts:
@@ -66,6 +77,12 @@ def apply(connection: Connection, release_id: int, *, empty_store: bool) -> None
         script(connection, _STORE, {"release": release_id})
     among = "submission" if empty_store else "(submission join touched using (variation_id))"
     script(connection, _SQL["describe_variants"].format(among=among))
+    connection.execute(_SQL["note_late_genes"], {"release": release_id})
+
+
+def keep_reading_quiet(connection: Connection, counts: Counts) -> None:
+    """After `apply`: what a new reader found in unchanged records must not look like a change in ClinVar."""
+    script(connection, _SQL["count_newly_read"] + _SQL["mark_as_seen"], {"newly_read": counts.newly_read})
 
 
 def touched_ids(connection: Connection) -> list[int]:

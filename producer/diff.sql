@@ -5,12 +5,17 @@ set local work_mem = '128MB';
 create temp table staged_variant (like variant_part) on commit drop;
 create temp table staged_submission (like submission_part) on commit drop;
 create temp table gone (record bigint, variation_id integer) on commit drop;
+-- The variants whose records are as they were, and are parsed only because the reader is new. What differs is no news.
+create temp table reread (variation_id integer primary key) on commit drop;
 
 -- name: note_gone
 insert into gone select * from unnest(%b::bigint[], %b::integer[]);
 
+-- name: note_reread
+insert into reread select variation_id from gone except select unnest(%b::integer[]);
+
 -- name: find_affected
-analyze gone, staged_submission (scv, variation_id), staged_variant (variation_id);
+analyze gone, reread, staged_submission (scv, variation_id), staged_variant (variation_id);
 
 create temp table affected_submission on commit drop as
 select scv from submission join gone using (variation_id, record)
@@ -31,6 +36,12 @@ analyze touched;
 
 create temp table affected_variant on commit drop as select variation_id from variant join touched using (variation_id);
 analyze affected_variant;
+
+-- Variants that ClinVar had not placed in a gene: they had none, or only the symbols that labs submitted.
+create temp table unplaced on commit drop as
+select variation_id, genes from variant join affected_variant using (variation_id)
+where (name is null or genes = '{}') and exists (select from panel)
+  and not exists (select from reread where reread.variation_id = variant.variation_id);
 
 -- name: complete
 -- Adds what the records that are still there said. An excerpt's word replaces theirs.
@@ -93,7 +104,9 @@ lateral (
         case when new.variation_id <> old.variation_id then 'variation_id' end
     ], null) as fields
 ) differing
-where new.scv is null or differing.fields <> '{}';
+where new.scv is null
+   or differing.fields <> '{}' and (new.record = old.record) is not true
+      and not exists (select from reread where reread.variation_id = new.variation_id);
 
 -- name: forget_former
 -- What an empty store's repeats were merged with is as new as they are.
@@ -102,7 +115,8 @@ truncate former;
 -- name: record_additions
 insert into change (release_id, scv, variation_id, kind)
 select %(release)s, scv, variation_id, 'added' from {new} new
-where not exists (select from former where former.scv = new.scv);
+where not exists (select from former where former.scv = new.scv)
+  and not exists (select from reread where reread.variation_id = new.variation_id);
 
 -- name: count
 select count(*) filter (where kind = 'added') as added,
@@ -110,7 +124,10 @@ select count(*) filter (where kind = 'added') as added,
        count(*) filter (where kind = 'removed') as removed,
        (select count(*) from {new}) as staged,
        (select coalesce(sum(added - removed), 0) from release) as stored,
-       exists (select from touched) as touched
+       (select count(*) from staged_submission new join reread using (variation_id)
+        where not exists (select from former where former.scv = new.scv)) as newly_read,
+       exists (select from touched) as touched,
+       exists (select from touched where not exists (select from reread where reread.variation_id = touched.variation_id)) as moved
 from change where release_id = %(release)s;
 
 -- name: terms
@@ -154,6 +171,38 @@ from {among} submission
 left join lateral regexp_split_to_table(submitted_gene, '\s*[;,|]\s*') gene on true
 where not exists (select from variant described where described.variation_id = submission.variation_id)
 group by variation_id;
+
+-- name: count_newly_read
+-- Submissions that an earlier reader missed were there all along, so they count towards the baseline.
+update release set added = added + %(newly_read)s where id = (select max(id) from release where baseline) and %(newly_read)s > 0;
+
+-- name: mark_as_seen
+-- A curator who saw a submission as the earlier reader gave it has seen it as this one does, so it brings nothing back.
+update decision d
+set seen = d.seen || (
+    select coalesce(jsonb_agg(s), '[]')
+    from (
+        select new.scv, new.submitter, new.org_id, new.term, new.pmids, new.summary
+        from submission new left join former old using (scv)
+        where new.variation_id = d.variation_id and new.review_status <> 'flagged submission'
+          and (new.record = old.record or exists (select from reread where reread.variation_id = d.variation_id))
+          and (new.term, new.pmids, new.summary) is distinct from (old.term, old.pmids, old.summary)
+          and (old.scv is null or d.seen @> jsonb_build_array(jsonb_build_object(
+              'scv', old.scv, 'term', old.term, 'pmids', old.pmids, 'summary', old.summary
+          )))
+    ) s
+)
+where d.seen <> '[]' and d.variation_id in (select variation_id from touched);
+
+-- name: note_late_genes
+insert into late_gene (release_id, variation_id, former_genes)
+select %(release)s, variation_id, unplaced.genes
+from unplaced join variant using (variation_id)
+where not variant.genes <@ unplaced.genes
+  and exists (
+      select from submission s
+      where s.variation_id = variant.variation_id and s.changed_in > (select max(id) from release where baseline)
+  );
 
 -- name: touched
 select array(select variation_id from touched) as ids;

@@ -1,15 +1,32 @@
 """Why a release is refused."""
 
-from datetime import date
+from dataclasses import dataclass
+from datetime import date, timedelta
 
 from producer.diff import Counts
 from producer.releases import ReleaseFile
 from vuswatch_core.errors import OlderReleaseError, UserError
-from vuswatch_core.store.sql import Row
 
 MAX_REMOVED_SHARE = 0.02
 MAX_REMOVED_ANYWAY = 50
 _FORMATS = {"vcv": "VCV XML", "rcv": "RCV XML", "table": "submission_summary"}
+
+
+@dataclass(frozen=True)
+class LastRelease:
+    """The last full release that the store loaded."""
+
+    id: int
+    format: str
+    submissions: int
+    misdated: bool
+    """It was dated in the future."""
+    release_date: date | None
+    """If it is misdated, the date of the release before it, if there is one."""
+
+
+def is_in_the_future(day: date) -> bool:
+    return day > date.today() + timedelta(days=1)  # it can be tomorrow already where the release was made
 
 
 def _refused(file: ReleaseFile, cause: str) -> UserError:
@@ -22,21 +39,23 @@ def release_date(file: ReleaseFile, given: date | None, *, partial: bool) -> dat
         raise _refused(file, f"it is dated {own}, not {given}; leave out --release-date")
     if not (dated := own or given) and not partial:
         raise _refused(file, "it is undated; give its date with --release-date YYYY-MM-DD")
+    if dated and is_in_the_future(dated):
+        fix = "check the file" if own else "check --release-date"
+        raise _refused(file, f"its date, {dated}, is in the future; {fix}, and this machine's clock")
     return dated or date.today()
 
 
-def check_succession(file: ReleaseFile, dated: date, last: Row, *, partial: bool) -> None:
-    """`last` is the last full release."""
-    formats = {file.source.format, last["format"]}
+def check_succession(file: ReleaseFile, dated: date, last: LastRelease, *, partial: bool) -> None:
+    formats = {file.source.format, last.format}
     # The two kinds of XML agree, so an excerpt of one can amend the other. The tables agree with neither.
     if len(formats) > 1 and (not partial or "table" in formats):
         raise _refused(
             file,
-            f"its format is {_FORMATS[file.source.format]}, and the store's is {_FORMATS[last['format']]}; "
+            f"its format is {_FORMATS[file.source.format]}, and the store's is {_FORMATS[last.format]}; "
             "to change format, load a full release with --rebaseline",
         )
-    if dated < last["release_date"]:
-        cause = f"its date, {dated}, is older than the last release's, {last['release_date']}"
+    if last.release_date and dated < last.release_date:
+        cause = f"its date, {dated}, is older than the last release's, {last.release_date}"
         raise OlderReleaseError(*_refused(file, cause).args)
 
 

@@ -31,8 +31,10 @@ class RecordIndex:
         self._kept[np.frombuffer(dropped, "<i4")] = False
         kept = _packed(np.frombuffer(written, _ENTRY))[self._kept]
         self._entries, self._amended = _merged(kept, np.frombuffer(added, _ENTRY))
-        self._outdated = row is not None and row["reader_version"] != READER_VERSION
-        self._valid = self._entries["valid"] & (trusted and not self._outdated)
+        self._reader_version = row["reader_version"] if row else READER_VERSION
+        self.outdated = self._reader_version != READER_VERSION
+        """Another version of the readers read these records, so all of them are parsed again."""
+        self._valid = self._entries["valid"] & (trusted and not self.outdated)
         self._known = self._entries["hash"][self._valid]
         self._seen = np.zeros(len(self._known), bool)
         self._added = [np.empty(0, _ENTRY)]
@@ -70,33 +72,41 @@ class RecordIndex:
         entries = self._entries[~self._present]
         return [entries["hash"].tolist(), entries["variation_id"].tolist()]
 
+    def moved_variants(self) -> list[int]:
+        """The variants that have lost a record or gained one, judged by the bytes alone, whichever reader read them."""
+        read, before = np.concatenate(self._added), self._entries
+        new = ~np.isin(read["hash"], before["hash"][before["valid"]])
+        lost = ~self._present & ~(before["valid"] & np.isin(before["hash"], read["hash"]))
+        moved: list[int] = np.union1d(read["variation_id"][new], before["variation_id"][lost]).tolist()
+        return moved
+
     def save_release(self) -> None:
         present = self._present
         added = np.concatenate(self._added)
-        if not len(added) and present.all():
+        if not len(added) and present.all() and not self.outdated:
             return
         added = added[np.unique(added["hash"], return_index=True)[1]]
         kept = self._kept.copy()
         kept[self._kept] = np.delete(present, self._amended)
         dropped = np.flatnonzero(~kept).astype("<i4")
         amended, _ = _merged(_packed(self._entries[self._amended[present[self._amended]]]), added)
-        if self._outdated or len(dropped) + len(amended) > MOST_AMENDED * len(kept):
-            self._write(_packed(self._entries)[present], added)
+        if self.outdated or len(dropped) + len(amended) > MOST_AMENDED * len(kept):
+            self._write(_packed(self._entries)[present], added, READER_VERSION)
         else:
             amend = "update record_index set dropped = %b, added = %b where name = %s"
             self._connection.execute(amend, [dropped.tobytes(), amended.tobytes(), self._name])
 
     def save_excerpt(self, touched: Sequence[int]) -> None:
         kept, added = _packed(self._entries).copy().view(_ENTRY), np.concatenate(self._added)
-        kept["valid"] &= ~np.isin(kept["variation_id"], touched) & (not self._outdated)
+        kept["valid"] &= ~np.isin(kept["variation_id"], touched)
         added["valid"] = False
-        self._write(_packed(kept), added[added["hash"].argsort()])
+        self._write(_packed(kept), added[added["hash"].argsort()], self._reader_version)
 
-    def _write(self, kept: NDArray[np.void], added: NDArray[np.void]) -> None:
+    def _write(self, kept: NDArray[np.void], added: NDArray[np.void], reader_version: int) -> None:
         entries, _ = _merged(kept, added)
         self._connection.execute("delete from record_index where name = %s", [self._name])
         self._connection.execute(
-            "insert into record_index values (%s, %s, %b)", [self._name, READER_VERSION, entries.view(np.uint8).data]
+            "insert into record_index values (%s, %s, %b)", [self._name, reader_version, entries.view(np.uint8).data]
         )
 
 

@@ -34,8 +34,8 @@ class Options:
     allow_removals: bool = False
     rebaseline: bool = False
     dry_run: bool = False
-    genes: frozenset[str] | None = None
-    """What to score, besides what panels watch. None is every gene."""
+    genes: scope.Genes | None = None
+    """What to score, besides what panels watch. None keeps the store's scope."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,11 @@ class Report:
     removed: int
     unchanged: int
     unknown_terms: dict[str, int]
+
+
+def last_release(connection: Connection) -> guards.LastRelease | None:
+    row = connection.execute(_SQL["last_release"]).fetchone()
+    return guards.LastRelease(**row) if row else None
 
 
 def ingest(
@@ -84,7 +89,7 @@ def _load(
     if partial and options.rebaseline:
         raise UserError("--rebaseline needs a full release, not an excerpt")
     dated = guards.release_date(file, options.release_date, partial=partial)
-    last = connection.execute("select * from last_release").fetchone()
+    last = last_release(connection)
     if last and not options.rebaseline:
         guards.check_succession(file, dated, last, partial=partial)
 
@@ -93,11 +98,18 @@ def _load(
     empty_store = release_id == 1 and not partial and not options.dry_run
     stager = Stager(connection, release_id, file.source.format, empty_store=empty_store)
     indexes = _read(connection, files, stager, progress, partial=partial, rebaseline=options.rebaseline)
+    if new_reader := not partial and any(index.outdated for index in indexes):
+        diff.note_reread(connection, indexes)
     counts = diff.derive(connection, release_id, partial=partial, empty_store=empty_store)
     guards.check_counts(file, counts, any_records=indexes[0].found_any(), allow_removals=options.allow_removals)
-    in_file = counts.staged if partial else counts.stored + counts.added - counts.removed
+    in_file = counts.staged if partial else counts.stored + counts.newly_read + counts.added - counts.removed
     report = Report(
-        *(dated, file.source.format, partial, counts.added, counts.changed, counts.removed),
+        release_date=dated,
+        format=file.source.format,
+        partial=partial,
+        added=counts.added,
+        changed=counts.changed,
+        removed=counts.removed,
         unchanged=in_file - counts.added - counts.changed,
         unknown_terms=counts.unknown_terms,
     )
@@ -107,16 +119,35 @@ def _load(
     hold(connection, Lock.CONTENT)
     on_accept(connection)
     baseline = not partial and (last is None or options.rebaseline)
-    scope.limit_to(connection, options.genes)
-    if counts.touched or last is None or dated != last["release_date"]:
-        row = {**asdict(report), "unknown_terms": Jsonb(report.unknown_terms), "source": file.path.name}
-        connection.execute(_SQL["insert"], {**row, "id": release_id, "baseline": baseline})
-        keep_earlier_scores(connection, release_id)
-        diff.apply(connection, release_id, empty_store=empty_store)
-        _follow(connection, release_id, counts, EVERY_VARIANT if empty_store else diff.TOUCHED, backfill=baseline)
-        for index in indexes:
-            index.save_excerpt(diff.touched_ids(connection)) if partial else index.save_release()
+    if options.genes is not None:
+        scope.limit_to(connection, options.genes)
+    is_news = counts.moved or counts.removed or baseline or not last or last.misdated or dated != last.release_date
+    if is_news:
+        _record(connection, release_id, report, source=file.path.name, baseline=baseline)
+    elif counts.touched:
+        release_id -= 1  # a new reader has read the stored release again, and no panel is owed a digest for that
+    else:
+        return report
+    diff.apply(connection, release_id, empty_store=empty_store)
+    if new_reader:
+        diff.keep_reading_quiet(connection, counts)
+    touched = EVERY_VARIANT if empty_store else diff.TOUCHED
+    _update_panels_jobs_and_ranks(connection, release_id, counts, touched, backfill=baseline)
+    for index in indexes:
+        index.save_excerpt(diff.touched_ids(connection)) if partial else index.save_release()
     return report
+
+
+def _record(connection: Connection, release_id: int, report: Report, *, source: str, baseline: bool) -> None:
+    """Add the release to the store's history."""
+    if not report.partial:
+        stood_at = one(connection, _SQL["today"])["release_date"]
+        script(connection, _SQL["correct_dates"], {"dated": report.release_date})
+        if stood_at and stood_at > report.release_date:
+            script(connection, _SQL["go_back_in_time"], {"dated": report.release_date})
+    row = {**asdict(report), "unknown_terms": Jsonb(report.unknown_terms)}
+    connection.execute(_SQL["insert"], {**row, "id": release_id, "source": source, "baseline": baseline})
+    keep_earlier_scores(connection, release_id)
 
 
 def _read(
@@ -142,10 +173,9 @@ def _read(
     return indexes
 
 
-def _follow(
+def _update_panels_jobs_and_ranks(
     connection: Connection, release_id: int, counts: diff.Counts, variants: Selection, *, backfill: bool
 ) -> None:
-    """Bring panels, jobs and ranks in step with the stored release."""
     if large := counts.staged > counts.stored / 5:
         # Without this, the queries below and the next command's would be planned for tables of the former size.
         script(connection, _SQL["analyze"])

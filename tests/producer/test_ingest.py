@@ -1,10 +1,10 @@
 import gzip
 from dataclasses import replace
-from datetime import date
+from datetime import date, timedelta
 
 import pytest
 
-from producer import diff, hashes, parallel, releases, rendering, staging
+from producer import diff, guards, hashes, parallel, releases, rendering, staging
 from producer import ingest as ingesting
 from producer.ingest import Options, ingest
 from producer.readers import xml
@@ -113,6 +113,7 @@ def edited(path, change):
         ("empty", lambda f: vcv(f, MAR, [])),
         ("empty", lambda f: vcv(f, None, [])),
         ("older", lambda f: vcv(f, JAN, MANY)),
+        ("in the future", lambda f: vcv(f, date.today() + timedelta(days=2), MANY)),
         ("undated", lambda f: vcv(f, "x", MANY)),
         ("format", lambda f: rcv(f, MAR, MANY)),
         ("remove 51 of the 60", lambda f: vcv(f, MAR, MANY[:9])),
@@ -232,3 +233,38 @@ def test_merges_are_followed(store, db, file):
     asked = ("10", "VCV000000010.2", "scv000000002", "NM_000001.7:c.60A>G", "GENE1 p.Lys20Arg", "SCV000000003")
     assert [variants.find(db, identifier) for identifier in asked] == [20, 20, 20, 20, 20, 30]
     assert "no current submission" in variants.describe(db, 30)["why"]
+
+
+def flagged_on(db):
+    return [str(row["first_flagged"]) for row in db.execute("select * from ranking where first_flagged is not null")]
+
+
+def test_nothing_is_first_flagged_after_the_release_that_the_store_stands_at(store, db, file):
+    load(store, vcv(file, MAR, [A]))
+    load(store, vcv(file, JAN, [A, sub(3, 30, summary=text(0.9))]), rebaseline=True)
+    assert flagged_on(db) == [JAN, JAN]
+
+
+def test_a_store_recovers_from_a_release_that_was_dated_in_the_future(store, db, file):
+    load(store, vcv(file, FEB, [B]))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(guards, "is_in_the_future", lambda day: False)
+        load(store, vcv(file, "2205-03-03", [A, B]))
+    with pytest.raises(UserError, match=f"older than the last release's, {FEB}"):
+        ingest(store, vcv(file, JAN, [A, B]))
+    assert counts(load(store, vcv(file, MAR, [A, B]))) == (0, 0, 0, 2)
+    assert [str(row["release_date"]) for row in db.execute("select * from release order by id")] == [FEB, MAR, MAR]
+    assert flagged_on(db) == [MAR]
+    assert {str(row["evidence_changed"]) for row in db.execute("select * from ranking")} == {MAR}
+
+
+def test_the_store_remembers_its_scope_until_all_widens_it(store, db, file, cli):
+    def queued():
+        return [row["scv"] for row in db.execute("select scv from outcome order by scv")]
+
+    elsewhere = sub(3, 30, summary=text(0.9), genes=("GENE2",))
+    ingest(store, vcv(file, JAN, [A, elsewhere]), Options(genes=frozenset({"GENE1"})))
+    assert "--genes all" in cli("ingest", vcv(file, None, [elsewhere]), "--no-score").stderr
+    assert queued() == [A.scv]
+    cli("ingest", vcv(file, FEB, [A, elsewhere]), "--no-score", "--genes", "ALL")
+    assert queued() == [A.scv, elsewhere.scv]

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -32,7 +32,8 @@ Genes = Annotated[
     typer.Option(
         "--genes",
         envvar="VUSWATCH_GENES",
-        help="Score only these genes, and what panels watch: a file, or BRCA1,TP53. Default: every gene.",
+        help="Score only these genes, and what panels watch: a file, BRCA1,TP53 or `all`. "
+        "The store remembers it. A new store scores all.",
     ),
 ]
 Score = Annotated[
@@ -57,9 +58,11 @@ def day(name: str, help: str) -> typer.models.OptionInfo:
 ReleaseDate = Annotated[datetime | None, day("--release-date", "The date of a file that has none.")]
 
 
-def scope(genes: str | None) -> frozenset[str] | None:
+def scope(genes: str | None) -> frozenset[str] | Literal["all"] | None:
     if genes is None:
         return None
+    if genes.strip().lower() == "all":
+        return "all"
     from vuswatch_core.panels.lists import gene_symbols
 
     return frozenset(gene_symbols(genes))

@@ -1,5 +1,5 @@
 -- name: today
-select max(release_date) as release_date from release where not partial or not exists (select from last_release);
+select release_date from todays_release;
 
 -- name: calls
 -- Most variants have nothing that a rule could act on, and are not fetched: no scored VUS summary, no two labels,

@@ -1,12 +1,13 @@
 """What gets scored, and in which order. Callers hold Lock.CONTENT."""
 
-from collections.abc import Iterable
+from typing import Literal
 
 from vuswatch_core.settings import Settings
 from vuswatch_core.store.selection import EVERY_VARIANT, Selection
 from vuswatch_core.store.sql import Connection, one, queries, script
 
 _SQL = queries(__file__)
+Genes = frozenset[str] | Literal["all"]
 WATCHED = Selection(_SQL["watched"])
 
 
@@ -28,10 +29,16 @@ def refresh(connection: Connection) -> None:
     hurry(connection, WATCHED, backfill=True)
 
 
-def limit_to(connection: Connection, genes: Iterable[str] | None) -> None:
-    """Score only these genes and what panels watch, or with None everything. Scores already made stay."""
-    symbols = None if genes is None else sorted({gene.upper() for gene in genes})
-    if symbols != one(connection, "select genes from scope")["genes"]:
+def stored(connection: Connection) -> list[str] | None:
+    """The genes that the store was last limited to, or None for every gene."""
+    genes: list[str] | None = one(connection, "select genes from scope")["genes"]
+    return genes
+
+
+def limit_to(connection: Connection, genes: Genes) -> None:
+    """Score only these genes and what panels watch, from now on. Scores already made stay."""
+    symbols = None if genes == "all" else sorted({gene.upper() for gene in genes})
+    if symbols != stored(connection):
         connection.execute("update scope set genes = %s", [symbols])
         if symbols is not None:
             connection.execute(_SQL["withdraw_unwanted"].format(watched=WATCHED.query))

@@ -1,0 +1,43 @@
+"""A variant's submissions can come a week before the variant_summary that gives its gene."""
+
+from dataclasses import replace
+from datetime import timedelta
+
+import pytest
+
+from tests.support.releases import sub, table, text, variant_table
+from tests.support.scoring import load
+
+KNOWN, NEW = sub(1, 1, summary=text(0.1)), sub(2, 2, summary=text(0.9))
+
+
+@pytest.fixture
+def tables(weeks):
+    def put(submitted, described, days=7, **options):
+        weeks.day += timedelta(days)
+        variants = variant_table(weeks.folder / "variants", described)
+        load(weeks.store, table(weeks.folder / "s", submitted), release_date=weeks.day, variants=variants, **options)
+        return weeks.news()
+
+    return put
+
+
+@pytest.mark.parametrize(("symbol", "days"), [("-", 0), ("-", 7), ("FORMER1", 7)])
+def test_a_submission_is_news_when_its_gene_becomes_known(tables, symbol, days):
+    unplaced = replace(NEW, genes=(symbol,))
+    tables([KNOWN], [KNOWN], genes=frozenset({"OTHER"}))
+    assert tables([KNOWN, unplaced], [KNOWN]) == {}
+    assert tables([KNOWN, unplaced], [KNOWN, NEW], days) == {2: "high_vote"}
+    assert tables([KNOWN, unplaced], [KNOWN, NEW]) == {}
+
+
+def test_it_is_not_news_twice(tables):
+    tables([KNOWN], [KNOWN])
+    assert tables([KNOWN, NEW], [KNOWN]) == {2: "high_vote"}
+    assert tables([KNOWN, NEW], [KNOWN, replace(NEW, genes=("GENE1", "GENE2"))]) == {}
+
+
+def test_what_the_first_load_held_is_backlog(tables):
+    unplaced = replace(NEW, genes=("-",))
+    tables([KNOWN, unplaced], [KNOWN])
+    assert tables([KNOWN, unplaced], [KNOWN, NEW]) == {}
