@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING
 from producer.ingest import Options, Report, ingest
 from vuswatch import choosing
 from vuswatch.choosing import Scoring
-from vuswatch.cli.output import note, progress
+from vuswatch_core import logs
+from vuswatch_core.errors import OutageError
+from vuswatch_core.progress import SILENT, Reporter
 from vuswatch_core.settings import Settings
-from vuswatch_core.store import models
+from vuswatch_core.store import models, scope
 from vuswatch_core.store.database import Store
 from vuswatch_core.store.locks import Lock, hold
 from vuswatch_core.store.sql import Connection, one
@@ -26,7 +28,8 @@ _LONG_SECONDS = 60
 class Pipeline:
     """Holds the model, once it is loaded, from one step to the next."""
 
-    def __init__(self, store: Store, scoring: Scoring, settings: Settings | None = None) -> None:
+    def __init__(self, store: Store, scoring: Scoring, settings: Settings | None, reporter: Reporter) -> None:
+        self.reporter = reporter
         self.settings = settings
         self.store = store
         self.scoring = scoring
@@ -35,7 +38,6 @@ class Pipeline:
     @property
     def context(self) -> "Context":
         # The workers' imports take longer than a small diff does.
-        from vuswatch_core import logs
         from workers.context import Context
 
         if self._context is None:
@@ -47,53 +49,67 @@ class Pipeline:
         if self._context:
             self._context.close()
 
-    def _choice(self, *, score: bool) -> choosing.Choice:
-        if score:
+    def choose_model(self, *, load: bool = True) -> choosing.Choice:
+        """The model to record with the next release. Unless nothing is to be scored, it must be usable."""
+        if load and self.scoring.score:
             return choosing.choose(self.context, self.scoring)
         with self.store.connect() as connection:
             return choosing.choose_unloaded(connection, self.scoring)
 
-    def diff(self, path: Path, options: Options) -> Report:
-        """Settle the model, then commit the release with its jobs."""
-        choice = self._choice(score=self.scoring.score and not options.dry_run)
+    def diff(self, path: Path, options: Options, choice: choosing.Choice | None = None) -> Report:
+        """Commit the release with its jobs, and with the model, which is chosen now unless it was before."""
+        choice = choice or self.choose_model(load=not options.dry_run)
         if choice.upcoming:
-            note("This version filters sentences differently, so the store is being scored anew.")
+            self.reporter.note("This version filters sentences differently, so the store is being scored anew.")
         started = time.monotonic()
 
         def accepted(connection: Connection) -> None:
             if time.monotonic() - started > _LONG_SECONDS:
-                note("Accepted. Storing and ranking take up to as long again.")
+                self.reporter.note("Accepted. Storing and ranking take up to as long again.")
+            if options.genes is None and (genes := scope.stored(connection)):
+                self.reporter.note(
+                    f"Scoring the store's {len(genes):,} genes and the panels'. `--genes all` widens that."
+                )
             choice.record(connection)
 
-        with progress(f"Reading {path.name}") as report:
+        with self.reporter.progress(f"Reading {path.name}") as report:
             return ingest(self.store, path, options, report, accepted)
 
     def finish(self, *, until: float | None = None, whole: bool = False) -> None:
         """Run the pending jobs, or wait for the workers, and send what is due. `until` is a monotonic deadline."""
-        if self.scoring.score and self.scoring.wait:
-            from workers.drain import Watcher, drain
+        try:
+            if self.scoring.score and self.scoring.wait:
+                from workers.drain import Watcher, drain
 
-            with progress("Scoring") as report:
-                drain(self.context, Watcher(report, note), until=until, whole=whole)
+                with self.reporter.progress("Scoring") as report:
+                    drain(self.context, Watcher(report, self.reporter.note), until=until, whole=whole)
+        except OutageError:
+            self.tell_panels()
+            raise
+        self.tell_panels()
         with self.store.connect() as connection:
-            left = one(
-                connection,
-                "select exists (select from panel) as panels, count(*) as failed from job where state = 'failed'",
-            )
-        if left["panels"]:
+            if failed := one(connection, "select count(*) from job where state = 'failed'")["count"]:
+                self.reporter.note(f"Failed jobs: {failed}. See `vuswatch jobs --failed`, and `vuswatch jobs retry`.")
+
+    def tell_panels(self) -> None:
+        """Raise the digests and notices that are due, and deliver what is in the outbox. It needs no model."""
+        with self.store.connect() as connection:
+            any_panel = one(connection, "select exists (select from panel)")["exists"]
+        if any_panel:
             from workers import alert
 
-            alert.finish(self.context.store)
-        if left["failed"]:
-            note(f"Failed jobs: {left['failed']}. See `vuswatch jobs --failed`, and `vuswatch jobs retry`.")
+            logs.configure(quiet=True)
+            alert.finish(self.store)
+
+    def record_model(self, choice: choosing.Choice) -> None:
+        with self.store.connect() as connection, connection.transaction():
+            hold(connection, Lock.CONTENT)
+            choice.record(connection)
 
     def settle_model(self) -> None:
         """Record the model that was asked for, as loading a release would."""
         if self.scoring.score:
-            choice = choosing.choose(self.context, self.scoring)
-            with (connection := self.context.connection).transaction():
-                hold(connection, Lock.CONTENT)
-                choice.record(connection)
+            self.record_model(self.choose_model())
 
     def resume(self) -> None:
         """Settle the model, and finish what earlier commands left."""
@@ -120,6 +136,8 @@ class Pipeline:
 
 
 @contextmanager
-def pipeline(store: Store, scoring: Scoring, settings: Settings | None = None) -> Iterator[Pipeline]:
-    with closing(Pipeline(store, scoring, settings)) as opened:
+def pipeline(
+    store: Store, scoring: Scoring, settings: Settings | None = None, *, reporter: Reporter = SILENT
+) -> Iterator[Pipeline]:
+    with closing(Pipeline(store, scoring, settings, reporter)) as opened:
         yield opened

@@ -1,21 +1,23 @@
 """Keeps a store current: one check for `update`, and the schedule for `watch`."""
 
-import io
 import math
 import time
-from collections.abc import Callable
-from contextlib import redirect_stderr
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, replace
+from functools import partial
 from typing import NoReturn
 
 import psycopg
 import structlog
 
-from producer.fetch.update import Update, Wanted, update
+from producer.fetch.update import Load, Update, Wanted, update
 from producer.ingest import Options
-from vuswatch.cli.output import progress
+from vuswatch.choosing import Choice
 from vuswatch.pipeline import Pipeline
 from vuswatch_core.errors import OutageError, UserError
+from vuswatch_core.logs import redact
+from vuswatch_core.progress import Progress, Reporter
 from vuswatch_core.settings import Settings
 from vuswatch_core.store import models, scope
 from vuswatch_core.store.locks import Lock, hold
@@ -28,36 +30,78 @@ _CHORE_SECONDS = 30
 _log = structlog.get_logger(__name__)
 
 
-def check(steps: Pipeline, wanted: Wanted, options: Options) -> Update:
-    """Load the release if it is new. The scope is set either way, as when a file is ingested again."""
-    with progress("Downloading") as report:
-        result = update(steps.store, Settings().home, wanted, options, steps.diff, report)
-    if not result.is_new and not options.dry_run:
+def check(steps: Pipeline, wanted: Wanted, options: Options, choose_model: Callable[[], Choice]) -> Update:
+    """Choose the model, and then load the release if it is new. The scope is set either way."""
+
+    def loader() -> Load:
+        return partial(steps.diff, choice=choose_model())
+
+    with steps.reporter.progress("Downloading") as report:
+        result = update(steps.store, Settings().home, wanted, options, loader, report)
+    if not result.is_new and not options.dry_run and options.genes is not None:
         with steps.store.connect() as connection, connection.transaction():
             hold(connection, Lock.CONTENT)
             scope.limit_to(connection, options.genes)
     return result
 
 
-class _LoggedNotes(io.TextIOBase):
-    """Turns the lines that a command prints for a person into log events, without repeats."""
+def catch_up(steps: Pipeline, failure: Exception) -> None:
+    """After a failed check, do the pending work and tell the panels. What fails here is logged, and not raised."""
 
-    _last = ""
+    def score() -> None:
+        with steps.store.connect() as connection:
+            pending = connection.execute("select from job where state = 'pending' limit 1").fetchone() is not None
+        if pending:
+            steps.reporter.note(f"The check failed: {redact(str(failure))}. Finishing the pending work first.")
+            steps.settle_model()
+            steps.finish()
 
-    def write(self, text: str) -> int:
-        if (line := text.strip()) and line != self._last:
-            self._last = line
-            _log.info(line)
-        return len(text)
+    _attempt("telling the panels", steps.tell_panels)
+    if steps.scoring.score and steps.scoring.wait and not Settings().broker_url:
+        _attempt("scoring", score)
+
+
+def log_reporter() -> Reporter:
+    """Logs each note unless it repeats the last, and long work now and then."""
+    last = ""
+
+    def note(message: str) -> None:
+        nonlocal last
+        if message != last:
+            _log.info(last := message)
+
+    @contextmanager
+    def progress(title: str) -> Iterator[Progress]:
+        logged = time.monotonic()
+
+        def report(done: float, total: float) -> None:
+            nonlocal logged
+            if done and time.monotonic() - logged > _CHORE_SECONDS:
+                logged = time.monotonic()
+                note(f"{title}: {done / max(total, done):.0%}")
+
+        yield report
+
+    return Reporter(note=note, progress=progress)
+
+
+def _model_if_usable(steps: Pipeline) -> Choice:
+    """A model that can't be had leaves the scoring pending, and keeps no release from being loaded."""
+    try:
+        return steps.choose_model()
+    except (UserError, OutageError) as error:
+        _log.error("the model can't be used", error=str(error))
+        return steps.choose_model(load=False)
 
 
 def _start(steps: Pipeline) -> None:
-    """A model that can't be used is reported at once. From then on the store's is followed, through any `model use`."""
+    """Give a new store its model. From then on the store's is followed, through any `model use`."""
     with steps.store.connect() as connection:
         stored = models.active(connection)
-    if not stored.fingerprint:
-        steps.settle_model()
-    elif steps.scoring.over(stored).name != stored.name:
+    if not stored.fingerprint and steps.scoring.score:
+        # Whoever starts `watch` by hand learns of a wrong model at once. A service would only be restarted for ever.
+        steps.record_model(_model_if_usable(steps) if Settings().broker_url else steps.choose_model())
+    elif stored.fingerprint and steps.scoring.over(stored).name != stored.name:
         _log.warning("the store's model is kept", model=stored.name, passed_over=steps.scoring.model)
     if stored.fingerprint or steps.scoring.score:
         steps.scoring = replace(steps.scoring, model=None)
@@ -79,23 +123,24 @@ def watch(steps: Pipeline, wanted: Wanted, options: Options, hours: float) -> No
     """Check at once and then every `hours` (0: never); after a failure, sooner. In between, do what no worker will."""
 
     def check_once() -> None:
-        result = check(steps, wanted, options)
+        result = check(steps, wanted, options, partial(_model_if_usable, steps))
         _log.info("release loaded" if result.is_new else "nothing new", **asdict(result.report))
 
     _start(steps)
     _log.info("watching", every_hours=hours)
     due, failures = time.monotonic() if hours else math.inf, 0
-    with redirect_stderr(_LoggedNotes()):
-        while True:
-            if time.monotonic() >= due:
-                error = _attempt("check", check_once)
-                if error and store_is_away(error):
-                    wait: float = _RECONNECT_SECONDS
-                else:
-                    # The waits grow fast, as each try can cost NCBI a whole download.
-                    failures = min(failures + 1, 10) if error else 0
-                    wait = _FIRST_RETRY_SECONDS * 5 ** (failures - 1) if error else math.inf
-                due = time.monotonic() + min(wait, hours * 3600)
-            if not Settings().broker_url:
-                _attempt("scoring", lambda: steps.finish(until=due))  # noqa: B023 (it is called at once)
-            time.sleep(max(min(due - time.monotonic(), _CHORE_SECONDS), 0))
+    while True:
+        if time.monotonic() >= due:
+            error = _attempt("check", check_once)
+            if error and store_is_away(error):
+                wait: float = _RECONNECT_SECONDS
+            else:
+                # The waits grow fast, as each try can cost NCBI a whole download.
+                failures = min(failures + 1, 10) if error else 0
+                wait = _FIRST_RETRY_SECONDS * 5 ** (failures - 1) if error else math.inf
+            due = time.monotonic() + min(wait, hours * 3600)
+        if Settings().broker_url:
+            _attempt("telling the panels", steps.tell_panels)  # the workers do too, but they may be what is down
+        else:
+            _attempt("scoring", partial(steps.finish, until=due))
+        time.sleep(max(min(due - time.monotonic(), _CHORE_SECONDS), 0))

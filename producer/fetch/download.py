@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 import shutil
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from email.utils import parsedate_to_datetime
@@ -21,8 +22,8 @@ class ChecksumError(OutageError):
     pass
 
 
-class TooOldError(Exception):
-    """The server's file was written before the date that was asked for."""
+CheckDate = Callable[[date | None], None]
+"""Is given the day on which the server wrote a file, and raises if that rules the file out."""
 
 
 def _day(header: str) -> date | None:
@@ -84,23 +85,24 @@ def _start_of(response: httpx.Response, download: Download, asked: int) -> int:
     raise TransientError("the server's file is not the one that was begun")
 
 
-def _transfer(server: Server, download: Download, not_before: date | None, progress: Progress) -> None:
+def _transfer(server: Server, download: Download, check_date: CheckDate, progress: Progress) -> None:
     headers = {}
     # One byte is asked for again, so that the range is valid even if all had come.
     if (kept := download.position() - 1) > 0 and (download.checksum or download.last_modified):
-        headers = {"range": f"bytes={kept}-", **({"if-range": download.last_modified} if download.modified_on else {})}
+        headers["range"] = f"bytes={kept}-"
+        if download.modified_on:
+            headers["if-range"] = download.last_modified
     with server.get(download.remote, headers) as response:
         done = _start_of(response, download, kept)
         modified = response.headers.get("last-modified", "")
-        if not_before and (_day(modified) or not_before) < not_before:
-            raise TooOldError
+        check_date(_day(modified))
         size = done + int(response.headers.get("content-length", 0))
         _check_room(download, size)
         with download.partial.open("ab") as file:
             file.truncate(done)
             if not done:
                 (download.folder / "last-modified").write_text(modified)
-            for chunk in response.iter_raw():
+            for chunk in server.unless_stalled(response.iter_raw()):
                 done += file.write(chunk)
                 DOWNLOADED_BYTES.inc(len(chunk))
                 progress(done, size)
@@ -108,11 +110,11 @@ def _transfer(server: Server, download: Download, not_before: date | None, progr
             os.fsync(file.fileno())
 
 
-def complete(server: Server, download: Download, not_before: date | None, progress: Progress) -> None:
+def complete(server: Server, download: Download, check_date: CheckDate, progress: Progress) -> None:
     if download.path.exists():
         return
     download.folder.mkdir(exist_ok=True)
-    server.retrying(download.remote, lambda: _transfer(server, download, not_before, progress), download.position)
+    server.retrying(download.remote, lambda: _transfer(server, download, check_date, progress), download.position)
     if download.checksum:
         with download.partial.open("rb") as file:
             found = hashlib.file_digest(file, lambda: hashlib.md5(usedforsecurity=False)).hexdigest()

@@ -7,19 +7,23 @@ import shutil
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import date
 from pathlib import Path
 
 import structlog
+from tenacity import RetryCallState, Retrying, retry_if_exception_type
 
-from producer.fetch.download import ChecksumError, Download, TooOldError, complete
+from producer.fetch.download import CheckDate, ChecksumError, Download, complete
 from producer.fetch.layout import Location
-from producer.fetch.server import NotFoundError, Server
+from producer.fetch.server import NotFoundError, Server, failure
 from vuswatch_core.errors import OutageError
 from vuswatch_core.progress import Progress
 
 _ROUNDS = 3
 _log = structlog.get_logger(__name__)
+
+
+class TooOldError(Exception):
+    """The server's file was written before the store's release."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +64,7 @@ def _on_offer(server: Server, location: Location, folder: Path) -> list[Download
     for path in location.paths:
         checksum = server.checksum(path) if location.has_checksums else None
         name = checksum or hashlib.sha256(path.encode()).hexdigest()[:32]
-        files.append(Download(path, checksum, folder / name))
+        files.append(Download(remote=path, checksum=checksum, folder=folder / name))
     return files
 
 
@@ -70,10 +74,10 @@ class Fetcher:
     folder: Path
     progress: Progress
     is_known: Callable[[str], bool]
-    not_before: date | None
-    """A file that the server last wrote before this day is not downloaded."""
+    check_date: CheckDate
+    """For the release's main file, before it is downloaded. It may raise TooOldError."""
 
-    def _once(self, location: Location) -> Fetched:
+    def _try_once(self, location: Location) -> Fetched:
         files = _on_offer(self.server, location, self.folder)
         checksum = " ".join(file.folder.name for file in files)
         if self.is_known(checksum):
@@ -81,7 +85,7 @@ class Fetcher:
         prune(self.folder, keep=[file.folder for file in files])
         try:
             for file in files:
-                complete(self.server, file, self.not_before if file is files[0] else None, self.progress)
+                complete(self.server, file, self.check_date if file is files[0] else lambda day: None, self.progress)
         except TooOldError:
             return Fetched(checksum, (), too_old=True)
         except OSError as error:
@@ -92,25 +96,30 @@ class Fetcher:
                 raise ChecksumError(f"{after.path.name} was replaced by {after.checksum} while it was downloaded")
         return Fetched(checksum, files)
 
-    def _at(self, location: Location) -> Fetched:
+    def _fetch_from(self, location: Location) -> Fetched:
         # While the server is refreshed, a file can be missing or disagree with its checksum.
-        cause = None
-        for tries in range(1, _ROUNDS):
-            try:
-                return self._once(location)
-            except (ChecksumError, NotFoundError) as error:
-                if isinstance(error, ChecksumError) and str(error) == cause:
-                    raise  # the same bytes came twice, and a third download would bring them again
-                _log.warning("fetch started again", cause=(cause := str(error)))
-                self.server.pause(tries)
-        return self._once(location)
+        causes: list[str] = []
+
+        def same_bytes_came_twice(state: RetryCallState) -> bool:
+            """Then a third download would bring them again."""
+            return isinstance(failure(state), ChecksumError) and causes[-2:] == [causes[-1]] * 2
+
+        retry = Retrying(
+            retry=retry_if_exception_type((ChecksumError, NotFoundError)),
+            after=lambda state: causes.append(str(failure(state))),
+            stop=lambda state: state.attempt_number >= _ROUNDS or same_bytes_came_twice(state),
+            wait=lambda state: self.server.wait_after(state.attempt_number),
+            before_sleep=lambda _: _log.warning("fetch started again", cause=causes[-1]),
+            reraise=True,
+        )
+        return retry(self._try_once, location)
 
     def fetch(self, locations: Sequence[Location]) -> Fetched:
         """The release at the first location that has one."""
         missing = []
         for location in locations:
             try:
-                return self._at(location)
+                return self._fetch_from(location)
             except NotFoundError as error:
                 missing.append(str(error))
         raise NotFoundError("; ".join(missing))

@@ -11,6 +11,7 @@ from typing import TypeVar
 import httpx
 import structlog
 from pydantic import Field, SecretStr
+from tenacity import RetryCallState, Retrying, retry_if_exception_type
 
 from vuswatch_core.errors import OutageError, UserError
 from vuswatch_core.logs import redact
@@ -18,6 +19,8 @@ from vuswatch_core.settings import Environment
 
 T = TypeVar("T")
 _LONGEST_WAIT = 300
+SLOWEST_BYTES_PER_SECOND = 1000
+"""Anything slower is a stall: at this rate a release takes ten weeks."""
 _log = structlog.get_logger(__name__)
 
 
@@ -39,6 +42,24 @@ class TransientError(Exception):
     def __init__(self, cause: str, wait: float = 0) -> None:
         super().__init__(cause)
         self.wait = wait
+
+
+class _Tries:
+    """Counts failed tries, from the last one that took a download further than ever, and at a fair speed."""
+
+    def __init__(self, position: Callable[[], int]) -> None:
+        self._position, self._furthest, self._since = position, position(), time.monotonic()
+        self.count = 0
+
+    def note_failure(self, _: RetryCallState) -> None:
+        gained, now = self._position() - self._furthest, time.monotonic()
+        self.count = 1 if gained > SLOWEST_BYTES_PER_SECOND * (now - self._since) else self.count + 1
+        self._furthest, self._since = self._furthest + max(gained, 0), now
+
+
+def failure(state: RetryCallState) -> BaseException | None:
+    """What the last try raised."""
+    return state.outcome.exception() if state.outcome else None
 
 
 @dataclass(frozen=True)
@@ -69,28 +90,45 @@ class Server:
         except httpx.RequestError as error:
             raise TransientError(redact(str(error)) or type(error).__name__) from error
 
-    def retrying(self, path: str, attempt: Callable[[], T], position: Callable[[], int] = int) -> T:
-        """Try until it works. Tries are counted from the last that took `position` further than ever."""
-        tries, furthest = 0, position()
-        while True:
-            try:
-                return attempt()
-            except TransientError as error:
-                tries = 1 if position() > furthest else tries + 1
-                furthest = max(furthest, position())
-                if tries >= self.settings.fetch_tries:
-                    raise OutageError(f"could not fetch {path} from {self.name} in {tries} tries: {error}") from error
-                _log.warning("fetch retried", path=path, cause=str(error), tries=tries)
-                self.pause(tries, error.wait)
+    def unless_stalled(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
+        """A reply's body. The client's timeout notices only silence, and this notices a trickle."""
+        since, received = time.monotonic(), 0
+        for chunk in chunks:
+            yield chunk
+            received += len(chunk)
+            if (seconds := time.monotonic() - since) >= self.settings.fetch_timeout_seconds:
+                if received < SLOWEST_BYTES_PER_SECOND * seconds:
+                    raise TransientError(f"it stalled: only {received:,} bytes came in {seconds:.0f} s")
+                since, received = time.monotonic(), 0
 
-    def pause(self, tries: int, at_least: float = 0) -> None:
-        time.sleep(min(max(self.settings.fetch_wait_seconds * 2 ** (tries - 1), at_least), _LONGEST_WAIT))
+    def retrying(self, path: str, attempt: Callable[[], T], position: Callable[[], int] = lambda: 0) -> T:
+        """Try until it works, or has failed too often in a row. `position` says how far a download has come."""
+        tries = _Tries(position)
+        retry = Retrying(
+            retry=retry_if_exception_type(TransientError),
+            after=tries.note_failure,
+            stop=lambda _: tries.count >= self.settings.fetch_tries,
+            wait=lambda state: self.wait_after(tries.count, failure(state)),
+            before_sleep=lambda state: _log.warning(
+                "fetch retried", path=path, cause=str(failure(state)), tries=tries.count
+            ),
+            reraise=True,
+        )
+        try:
+            return retry(attempt)
+        except TransientError as error:
+            raise OutageError(f"could not fetch {path} from {self.name} in {tries.count} tries: {error}") from error
+
+    def wait_after(self, tries: int, error: BaseException | None = None) -> float:
+        """It doubles with each try, and is at least what the server asked for."""
+        asked = error.wait if isinstance(error, TransientError) else 0
+        return min(max(self.settings.fetch_wait_seconds * 2.0 ** (tries - 1), asked), _LONGEST_WAIT)
 
     def checksum(self, path: str) -> str:
         def attempt() -> str:
             with self.get(f"{path}.md5") as response:
-                found = re.search(r"\b[0-9a-f]{32}\b", response.read().decode("latin-1").lower())
-            if not found:  # it may be half written
+                text = b"".join(self.unless_stalled(response.iter_bytes())).decode("latin-1")
+            if not (found := re.search(r"\b[0-9a-f]{32}\b", text.lower())):  # it may be half written
                 raise TransientError("it holds no MD5 checksum")
             return found[0]
 

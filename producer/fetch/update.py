@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import partial
 from pathlib import Path
 
 import psycopg
@@ -11,14 +12,16 @@ import psycopg
 from producer.fetch import server
 from producer.fetch.download import Download
 from producer.fetch.layout import locations
-from producer.fetch.release import Fetched, Fetcher, download_folder, prune
-from producer.ingest import Options, Report
+from producer.fetch.release import Fetched, Fetcher, TooOldError, download_folder, prune
+from producer.guards import LastRelease, is_in_the_future
+from producer.ingest import Options, Report, last_release
+from producer.readers.source import READER_VERSION
 from producer.releases import open_release
 from vuswatch_core.errors import OutageError, UserError
 from vuswatch_core.logs import redact
 from vuswatch_core.progress import Progress
 from vuswatch_core.store.database import Store
-from vuswatch_core.store.sql import Row, one, queries
+from vuswatch_core.store.sql import one, queries
 
 _SQL = queries(__file__)
 _SOURCE_NAMES = {"vcv": "the VCV XML", "rcv": "the RCV XML", "table": "the tables"}
@@ -39,18 +42,20 @@ class Update:
     is_new: bool
 
 
-def _last_release(store: Store) -> Row | None:
+def _last_release(store: Store) -> LastRelease | None:
     with store.connect() as connection:
-        return connection.execute(_SQL["last_release"]).fetchone()
+        return last_release(connection)
 
 
 def _record(store: Store, result: str, checksum: str | None = None, error: str | None = None) -> None:
     with store.connect() as connection:
-        connection.execute(_SQL["record"], {"result": result, "checksum": checksum, "error": error})
+        connection.execute(
+            _SQL["record"], {"result": result, "checksum": checksum, "error": error, "reader": READER_VERSION}
+        )
 
 
-def _format(wanted: Wanted, last: Row | None) -> str:
-    stored = last["format"] if last else "vcv"
+def _format(wanted: Wanted, last: LastRelease | None) -> str:
+    stored = last.format if last else "vcv"
     chosen = wanted.format or ("vcv" if stored == "rcv" else stored)
     if last and chosen != stored:
         raise UserError(
@@ -60,65 +65,119 @@ def _format(wanted: Wanted, last: Row | None) -> str:
     return chosen
 
 
-def _table_date(file: Download, month: date | None) -> date:
+def _check_date(modified: date | None, *, not_before: date | None, dates_the_release: bool) -> None:
+    if modified and not_before and modified < not_before:
+        raise TooOldError
+    if dates_the_release and not modified:
+        raise OutageError("the server gave no Last-Modified for the tables, so the release has no date")
+    if dates_the_release and modified and is_in_the_future(modified):
+        raise OutageError(f"the server dates the tables {modified}, which is in the future: check its clock and ours")
+
+
+def _table_date(file: Download, month: date | None) -> date | None:
     modified = file.modified_on
     if month:  # an archive that was moved since has the date of the move
         return modified if modified and modified.replace(day=1) == month else month
-    if not modified:
-        raise OutageError(f"the server gave no Last-Modified for {file.path.name}, so the release has no date")
     return modified
 
 
-def _load(fetched: Fetched, wanted: Wanted, options: Options, last: Row | None, load: Load) -> Report | None:
+def _load(fetched: Fetched, wanted: Wanted, options: Options, not_before: date | None, load: Load) -> Report | None:
     """Nothing, if the newest release on offer is older than the store's, as a monthly one can be."""
     release, *others = fetched.files
     if others:
         options = replace(options, variants=others[0].path, release_date=_table_date(release, wanted.month))
     with open_release(release.path) as file:
         dated = options.release_date or file.source.release_date
-    if last and dated and dated < last["release_date"] and not wanted.month:
+    if not_before and dated and dated < not_before and not wanted.month:
         return None
     return load(release.path, options)
 
 
-def _check(store: Store, folder: Path, wanted: Wanted, options: Options, load: Load, progress: Progress) -> Update:
-    last = None if options.rebaseline else _last_release(store)
-    places = locations(_format(wanted, last), wanted.month)
+def _fetch(store: Store, folder: Path, wanted: Wanted, last: LastRelease | None, progress: Progress) -> Fetched:
+    release_format = _format(wanted, last)
 
     def is_known(checksum: str) -> bool:
+        if not last or last.misdated:
+            return False
         with store.connect() as connection:
-            return last is not None and bool(one(connection, _SQL["is_known"], [checksum])["known"])
+            return bool(one(connection, _SQL["is_known"], {"checksum": checksum, "reader": READER_VERSION})["known"])
 
+    check_date = partial(
+        _check_date,
+        not_before=last.release_date if last else None,
+        dates_the_release=release_format == "table" and not wanted.month,
+    )
     try:
-        with server.connect() as source:
-            fetched = Fetcher(source, folder, progress, is_known, last["release_date"] if last else None).fetch(places)
+        with server.connect() as clinvar:
+            fetcher = Fetcher(
+                server=clinvar, folder=folder, progress=progress, is_known=is_known, check_date=check_date
+            )
+            fetched = fetcher.fetch(locations(release_format, wanted.month))
     except server.NotFoundError as error:
         if wanted.month:
             raise UserError(f"there is no release of {wanted.month:%Y-%m}: {error}") from error
         raise
     if fetched.too_old and wanted.month and last:
         raise UserError(
-            f"the release of {wanted.month:%Y-%m} is older than the store's, of {last['release_date']}: "
+            f"the release of {wanted.month:%Y-%m} is older than the store's, of {last.release_date}: "
             "use --rebaseline to go back to it, or another --home"
         )
-    report = _load(fetched, wanted, options, last, load) if fetched.files else None
+    return fetched
+
+
+def _check(store: Store, folder: Path, wanted: Wanted, options: Options, load: Load, progress: Progress) -> Update:
+    last = None if options.rebaseline else _last_release(store)
+    fetched = _fetch(store, folder, wanted, last, progress)
+    report = _load(fetched, wanted, options, last.release_date if last else None, load) if fetched.files else None
+    is_new = report is not None
     if not options.dry_run:
-        _record(store, "loaded" if report else "nothing_new", fetched.checksum)
+        now = _last_release(store)
+        is_new = not last or not now or now.id != last.id  # the same release, read again, is not new
+        _record(store, "loaded" if is_new else "nothing_new", fetched.checksum)
         prune(folder)
-    if report:
-        return Update(report, is_new=True)
-    assert last  # only a store that has a release can find nothing new
-    return Update(Report(last["release_date"], last["format"], False, 0, 0, 0, last["submissions"], {}), is_new=False)
+    if not report:
+        assert last and last.release_date  # only a store that has a release can find nothing new
+        report = Report(
+            release_date=last.release_date,
+            format=last.format,
+            partial=False,
+            added=0,
+            changed=0,
+            removed=0,
+            unchanged=last.submissions,
+            unknown_terms={},
+        )
+    return Update(report, is_new=is_new)
 
 
-def update(store: Store, home: Path, wanted: Wanted, options: Options, load: Load, progress: Progress) -> Update:
-    """A release that was refused stays on disk, so that the next try does not download it again."""
+def _for_panels(error: Exception) -> str:
+    """One line that a curator can read. The error itself goes to whoever ran the check."""
+    if isinstance(error, UserError | OutageError):
+        return redact(str(error).partition("\n")[0])
+    if isinstance(error, psycopg.errors.DiskFull):
+        return "the database's disk is full"
+    if isinstance(error, psycopg.OperationalError):
+        return "the database was not available"
+    return (error.strerror if isinstance(error, OSError) else None) or "an unexpected error, which is in the log"
+
+
+def keeps_store_current(wanted: Wanted, options: Options) -> bool:
+    """A trial, or a request for an old month, says nothing about whether the store is kept current."""
+    return not options.dry_run and not wanted.month
+
+
+def update(
+    store: Store, home: Path, wanted: Wanted, options: Options, loader: Callable[[], Load], progress: Progress
+) -> Update:
+    """`loader` is called before anything is fetched, so that it can refuse early. It gives what loads the release.
+
+    A release that was refused stays on disk, so that the next try does not download it again.
+    """
     try:
         with download_folder(home) as folder:
-            return _check(store, folder, wanted, options, load, progress)
+            return _check(store, folder, wanted, options, loader(), progress)
     except Exception as error:
-        # A trial, or a request for an old month, says nothing about whether the store is kept current.
-        if not options.dry_run and not wanted.month:
+        if keeps_store_current(wanted, options):
             with suppress(psycopg.Error, OutageError):
-                _record(store, "failed", error=redact(str(error).partition("\n")[0]) or type(error).__name__)
+                _record(store, "failed", error=_for_panels(error))
         raise

@@ -1,10 +1,12 @@
 -- name: is_known
 -- Only while the store is where that check left it: a release loaded by hand since then may be an older one.
-select exists (select from update_check where checksum = %s and release_id = (select id from last_release)) as known;
+-- A new reader reads the files again, unless that would undo an excerpt that was loaded after them.
+select exists (
+    select from update_check
+    where checksum = %(checksum)s and release_id = (select id from last_release)
+      and (reader_version = %(reader)s or release_id < (select max(id) from release))
+) as known;
 
 -- name: record
-insert into update_check (result, checksum, error, release_id)
-values (%(result)s, %(checksum)s, %(error)s, (select id from last_release));
-
--- name: last_release
-select release_date, format, added + changed + unchanged as submissions from last_release;
+insert into update_check (result, checksum, error, reader_version, release_id)
+values (%(result)s, %(checksum)s, %(error)s, %(reader)s, (select id from last_release));

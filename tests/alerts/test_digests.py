@@ -297,9 +297,25 @@ def test_a_late_or_failed_release_is_said_once_and_loudly(weeks):
     late = notices(weeks, "insert into update_check (result) values ('nothing_new')")
     assert late == ["LATE: no ClinVar release has been loaded since that of 2025-01-08"]
     failing = "insert into update_check (result, error) values ('failed', 'wrong checksum')"
+    assert notices(weeks, failing) == notices(weeks, failing) == late
     assert notices(weeks, failing)[1].startswith("FAILED: the ClinVar update has been failing since")
     assert "wrong checksum" in shown(weeks)
     assert len(notices(weeks, failing)) == 2
+    recovered = notices(weeks, "insert into update_check (result) values ('nothing_new')")
+    assert recovered[2:] == ["All clear: the ClinVar update works again"]
+    assert notices(weeks, failing) == recovered
+
+
+def test_without_a_model_panels_are_told_and_still_hear_of_a_change_of_class(weeks):
+    other = sub(2, 2)
+    weeks.load(LOW, other)
+    weeks.load(HIGH, replace(other, classification="Pathogenic"), score=False)
+    assert notices(weeks, "update job set error = 'the model is away' where kind = 'score'") == []
+    (failed,) = notices(weeks, "update scoring_outage set since = now() - interval '25 hours'")
+    assert failed.startswith("FAILED: no summary has been scored")
+    assert weeks.news() == {2: "pathogenic_call"}
+    assert weeks.load(HIGH, replace(other, classification="Pathogenic")) == {1: "high_vote"}
+    assert notices(weeks, "select")[1:] == ["All clear: summaries are being scored again"]
 
 
 def test_a_fresh_release_is_not_late_unless_it_stays_unscored(weeks):

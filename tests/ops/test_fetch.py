@@ -2,12 +2,14 @@ import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import astuple
-from datetime import date
+from datetime import date, timedelta
 from functools import partial
 from types import SimpleNamespace
 
+import psycopg
 import pytest
 
+from producer import hashes
 from producer.fetch.layout import parse_month
 from producer.fetch.update import Wanted, update
 from producer.ingest import Options, ingest
@@ -29,7 +31,7 @@ def weeks(tmp_path_factory):
 @pytest.fixture
 def check(store, home):
     def run(wanted=Wanted(), **options):  # noqa: B008
-        return update(store, home, wanted, Options(**options), partial(ingest, store), lambda done, total: None)
+        return update(store, home, wanted, Options(**options), lambda: partial(ingest, store), lambda done, total: None)
 
     return run
 
@@ -98,7 +100,7 @@ def test_a_server_without_ranges_is_not_tried_for_ever(ncbi, check, weeks):
 def test_waits_double_and_a_failure_is_recorded_without_the_password(ncbi, check, weeks, db, monkeypatch):
     monkeypatch.setenv("VUSWATCH_CLINVAR_URL", ncbi.url.replace("//", "//me:HUSH@").rstrip("/"))
     monkeypatch.setenv("VUSWATCH_FETCH_WAIT_SECONDS", "10")
-    monkeypatch.setattr("producer.fetch.server.time", SimpleNamespace(sleep=(waits := []).append))
+    monkeypatch.setattr("tenacity.nap.time", SimpleNamespace(sleep=(waits := []).append))
     ncbi.publish(WEEKLY, weeks[0])
     ncbi.faults[WEEKLY] = [503] * 8
     with pytest.raises(OutageError, match="HTTP 503") as raised:
@@ -233,3 +235,54 @@ def test_two_producers_download_and_load_once(ncbi, check, weeks, db):
         results = [task.result().is_new for task in [pool.submit(check), pool.submit(check)]]
     assert sorted(results) == [False, True] and ncbi.ranges_asked(WEEKLY).count(None) == 1
     assert len(db.execute("select id from release").fetchall()) == 1
+
+
+@pytest.mark.parametrize("path", [WEEKLY, f"{WEEKLY}.md5"])
+def test_a_trickle_is_a_stall(ncbi, check, weeks, monkeypatch, path):
+    monkeypatch.setenv("VUSWATCH_FETCH_TRIES", "2")
+    monkeypatch.setenv("VUSWATCH_FETCH_TIMEOUT_SECONDS", "0.5")
+    ncbi.publish(WEEKLY, weeks[0])
+    ncbi.faults[path] = ["trickle"] * 3
+    with pytest.raises(OutageError, match="in 2 tries"):
+        check()
+    assert check().report.added == expected(PLAN, 0).added
+
+
+def test_tables_dated_in_the_future_are_refused_until_the_server_corrects_the_date(ncbi, check, tmp_path, db):
+    publish_tables(ncbi, tmp_path, 0, modified=date.today() + timedelta(days=30))
+    with pytest.raises(OutageError, match="in the future"):
+        check(Wanted("table"))
+    assert health(db)["failures"] == 1 and not db.execute("select id from release").fetchall()
+    publish_tables(ncbi, tmp_path, 0, modified=date(2026, 3, 2))
+    assert check(Wanted("table")).report.release_date == date(2026, 3, 2)
+
+
+def test_a_store_with_a_release_of_the_future_takes_the_next_real_one(ncbi, check, weeks, db):
+    ncbi.publish(WEEKLY, weeks[0])
+    check()
+    db.execute("update release set release_date = '2099-01-01'")
+    ncbi.publish(WEEKLY, weeks[1], PLAN.release_date(1))
+    assert astuple(check().report)[3:7] == astuple(expected(PLAN, 1))
+    assert db.execute("select max(release_date) from release").fetchone()["max"] == PLAN.release_date(1)
+
+
+def test_a_new_reader_fetches_the_current_release_once_more(ncbi, check, weeks, db):
+    ncbi.publish(WEEKLY, weeks[0])
+    check()
+    variants = db.execute("select * from variant order by 1").fetchall()
+    db.execute("update record_index set reader_version = 1; update update_check set reader_version = 1")
+    db.execute("update variant set grch38 = null")
+    ncbi.asked()
+    assert not check().is_new and WEEKLY in ncbi.asked()
+    assert db.execute("select * from variant order by 1").fetchall() == variants
+    assert db.execute("select reader_version from record_index").fetchone()["reader_version"] == hashes.READER_VERSION
+    assert not check().is_new and WEEKLY not in ncbi.asked()
+
+
+def test_a_drivers_error_is_recorded_in_plain_words(store, home, db):
+    def loader():
+        raise psycopg.OperationalError("consuming input failed: server closed the connection unexpectedly")
+
+    with pytest.raises(psycopg.OperationalError):
+        update(store, home, Wanted(), Options(), loader, lambda done, total: None)
+    assert health(db)["last_error"] == "the database was not available"

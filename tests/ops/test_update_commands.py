@@ -7,6 +7,7 @@ import pytest
 
 from deploy.stack import wait_until
 from tests.support.ncbi import WEEKLY
+from tests.support.review import add_panel
 from vuswatch_core.synthetic.history import expected
 from vuswatch_core.synthetic.plan import Plan
 from vuswatch_core.synthetic.releases import write_vcv
@@ -87,3 +88,42 @@ def test_watch_outlasts_failures_and_loads_each_release(db, ncbi, publish, tmp_p
     assert process.returncode == 0
     events = {json.loads(line)["event"] for line in log.read_text().splitlines()}
     assert {"check failed", "release loaded", "nothing new"} <= events
+
+
+def notices(db):
+    return [
+        text.partition(":")[0] for text in column(db, "select headline from digest where kind = 'notice' order by id")
+    ]
+
+
+def test_a_failing_update_does_the_pending_work_and_says_failed_the_third_time(cli, db, ncbi, publish, tmp_path):
+    cli("ingest", write_vcv(tmp_path / "first.xml", PLAN, 0), "--no-score")
+    add_panel(db)
+    assert "is not on" in cli("update", "--model", "starter", status=1).stderr
+    assert "scored" in column(db, "select status from outcome") and not column(db, "select id from job")
+    assert column(db, "select kind from digest") == ["backlog"]
+    for expected_notices in ([], ["FAILED"]):
+        cli("update", "--no-score", status=1)
+        assert notices(db) == expected_notices
+    publish(1)
+    cli("update", "--no-score")
+    assert notices(db) == ["FAILED", "All clear"]
+
+
+def test_update_checks_the_model_before_it_downloads(cli, db, ncbi, publish, tmp_path):
+    publish(0)
+    (empty := tmp_path / "no-model").mkdir()
+    assert "no-model" in cli("update", "--model", empty, status=2).stderr
+    assert ncbi.asked() == [] and column(db, "select result from update_check") == ["failed"]
+
+
+def test_as_a_service_watch_loads_releases_and_tells_panels_without_a_model(db, publish, tmp_path, monkeypatch, ncbi):
+    monkeypatch.setenv("VUSWATCH_BROKER_URL", f"redis://127.0.0.1:{ncbi.server_port}")  # the producer never calls it
+    (empty := tmp_path / "no-model").mkdir()
+    add_panel(db)
+    with watching(log := tmp_path / "log", "--model", empty, "--every", "0.00005"):
+        wait_until(lambda: notices(db) == ["FAILED"], "the notice of three failed checks")
+        publish(0)
+        wait_until(lambda: "All clear" in notices(db), "a release, and the all-clear")
+    assert column(db, "select distinct status from outcome") == ["pending"]
+    assert column(db, "select name from active_model") == [str(empty)] and "can't be used" in log.read_text()

@@ -20,8 +20,8 @@ _ROOT = "/pub/clinvar/"
 class Ncbi(ThreadingHTTPServer):
     """`faults[path]` holds what befalls the next requests for it.
 
-    Each is an HTTP status; "cut" or "stall", halfway through the body; "corrupt"; or a function, which is called
-    halfway, before the connection is cut.
+    Each is an HTTP status; "cut" or "stall", halfway through the body; "corrupt"; "trickle", a byte at a time;
+    or a function, which is called halfway, before the connection is cut.
     """
 
     def __init__(self):
@@ -95,6 +95,12 @@ class _Handler(BaseHTTPRequestHandler):
         self._head(206 if start else 200, len(body), last_modified=stamp, content_range=span)
         if fault in (None, "corrupt"):
             return self.wfile.write(body[::-1] if fault else body)
+        if fault == "trickle":
+            for place in range(len(body)):
+                self.wfile.write(body[place : place + 1])
+                if server.closing.wait(0.05):
+                    break
+            return None
         self.wfile.write(body[: len(body) // 2])
         self.close_connection = True
         if fault == "stall":

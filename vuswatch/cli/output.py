@@ -14,7 +14,7 @@ import typer
 
 from vuswatch_core import export
 from vuswatch_core.errors import UserError
-from vuswatch_core.progress import Progress
+from vuswatch_core.progress import Progress, Reporter
 
 TABLE_ROWS = 50
 _CLEAR_LINE = "\r\x1b[K"
@@ -104,3 +104,6 @@ def progress(title: str) -> Iterator[Progress]:
     finally:
         if terminal:
             print(_CLEAR_LINE, end="", file=sys.stderr, flush=True)
+
+
+TERMINAL = Reporter(note=note, progress=progress)

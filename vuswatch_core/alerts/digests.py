@@ -29,21 +29,26 @@ def raise_digests(connection: Connection) -> None:
         # If the panel has changed since the snapshot was taken, the next round takes it up.
         with suppress(SerializationFailure), connection.transaction():
             connection.execute("set transaction isolation level repeatable read")
-            row = connection.execute(_SQL["due"] + " and id = %s for no key update skip locked", [due["id"]]).fetchone()
-            if row and not one(connection, _SQL["scoring"], {"panel": row["id"], "state": "pending"})["count"]:
-                _raise(connection, from_row(row), row["reported_threshold"])
+            row = connection.execute(_SQL["take_panel"], [due["id"]]).fetchone()
+            if row and due in _due(connection):
+                _raise_if_scored(connection, from_row(row), row["reported_threshold"])
 
 
 def _due(connection: Connection) -> list[Row]:
     return connection.execute(_SQL["due"]).fetchall()
 
 
-def _raise(connection: Connection, panel: Panel, former_threshold: float | None) -> None:
+def _raise_if_scored(connection: Connection, panel: Panel, former_threshold: float | None) -> None:
     values = {"panel": panel.id, "reported": panel.reported_release, "threshold": panel.threshold}
+    unscored = one(connection, _SQL["scoring"], {**values, "state": "pending"})["count"]
+    if unscored and not one(connection, _SQL["scoring_given_up"], values)["given_up"]:
+        return
     span = one(connection, _SQL["span"], values)
     day = span["release_date"]
     found = compare(connection, panel, span["releases"], day, former_threshold) if span["advanced"] else Comparison()
     notes = [*_notes(connection, values, span, found), *_papers(connection, panel)]
+    if unscored:
+        notes.insert(0, "The model is not available, so votes are missing. A later digest reports what they bring.")
     backlog = _backlog(one(connection, _SQL["backlog"], values)) if span["backlog"] else None
     if backlog and not span["dates"] and not found.alerts:
         kind, headline = "backlog", f"Backlog in the ClinVar release of {day}: {backlog}"

@@ -1,10 +1,18 @@
 -- name: due
 -- Panels that have not had the last full release, or have had nothing yet.
-select * from panel
+select id from panel
 where exists (
     select from last_release
     where last_release.id > reported_release or not exists (select from digest where panel_id = panel.id and kind <> 'notice')
-)
+);
+
+-- name: take_panel
+select * from panel where id = %s for no key update skip locked;
+
+-- name: scoring_given_up
+-- After a day without a model, the changes of class in this panel's unreported releases stop waiting for the votes.
+select exists (select from scoring_outage where since < now() - interval '1 day')
+       and exists (select from release where id > %(reported)s and not baseline and not partial) as given_up;
 
 -- name: scoring
 -- Some of the panel's VUS whose jobs are in this state. Watched VUS are the only work queued at priority 10 or
@@ -55,3 +63,4 @@ set reported_threshold = threshold,
     reported_release = case when %(advanced)s then (select max(id) from release) else reported_release end
 where id = %(panel)s;
 delete from earlier_score where release_id <= (select min(reported_release) from panel);
+delete from late_gene where release_id <= (select min(reported_release) from panel);

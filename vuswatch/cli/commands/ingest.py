@@ -5,9 +5,14 @@ from typing import Annotated
 
 import typer
 
+from producer.ingest import Options
+from vuswatch.choosing import Scoring
 from vuswatch.cli import options
-from vuswatch.cli.output import JsonOption
+from vuswatch.cli.output import TERMINAL, JsonOption
+from vuswatch.cli.reports import print_release
+from vuswatch.pipeline import pipeline
 from vuswatch_core.errors import UserError
+from vuswatch_core.store.database import open_store
 
 app = typer.Typer()
 
@@ -30,17 +35,19 @@ def ingest(
     as_json: JsonOption = False,
 ) -> None:
     """Diff a local ClinVar release against the store, score what is new, and rank."""
-    from producer.ingest import Options
-    from vuswatch.choosing import Scoring
-    from vuswatch.cli.reports import print_release
-    from vuswatch.pipeline import pipeline
-    from vuswatch_core.store.database import open_store
-
     if not file.exists():
         raise UserError(f"cannot read {file}: no such file")
-    dated = release_date.date() if release_date else None
-    how = Options(dated, variants, partial, allow_removals, rebaseline, dry_run, options.scope(genes))
-    with open_store() as store, pipeline(store, Scoring(model, text_filter, sentence_model, score, wait)) as steps:
+    how = Options(
+        release_date=release_date.date() if release_date else None,
+        variants=variants,
+        partial=partial,
+        allow_removals=allow_removals,
+        rebaseline=rebaseline,
+        dry_run=dry_run,
+        genes=options.scope(genes),
+    )
+    scoring = Scoring(model=model, filter=text_filter, sentence_model=sentence_model, score=score, wait=wait)
+    with open_store() as store, pipeline(store, scoring, reporter=TERMINAL) as steps:
         print_release(steps.diff(file, how), as_json=as_json, dry_run=dry_run)
         if not dry_run:
             steps.finish()

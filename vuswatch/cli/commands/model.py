@@ -4,8 +4,13 @@ from typing import Annotated
 
 import typer
 
+from vuswatch.choosing import Scoring
 from vuswatch.cli import options
-from vuswatch.cli.output import JsonOption, note, print_json
+from vuswatch.cli.output import TERMINAL, JsonOption, note, print_json
+from vuswatch.pipeline import pipeline
+from vuswatch_core.settings import Settings
+from vuswatch_core.store.database import connected, open_store
+from vuswatch_core.store.status import status
 
 app = typer.Typer()
 model_app = typer.Typer()
@@ -22,9 +27,6 @@ def model(context: typer.Context, as_json: JsonOption = False) -> None:
 @model_app.command()
 def show(as_json: JsonOption = False) -> None:
     """The store's model, and how far a change of model has come."""
-    from vuswatch_core.store.database import connected
-    from vuswatch_core.store.status import status
-
     with connected() as connection:
         state = status(connection)
     if as_json:
@@ -46,13 +48,9 @@ def use(
     ] = None,
 ) -> None:
     """Score everything anew beside the current table, then switch. The current model's name cancels a change."""
-    from vuswatch.choosing import Scoring
-    from vuswatch.pipeline import pipeline
-    from vuswatch_core.settings import Settings
-    from vuswatch_core.store.database import open_store
-
     waits = not Settings().broker_url if wait is None else wait
-    with open_store() as store, pipeline(store, Scoring(name, text_filter, sentence_model, wait=waits)) as steps:
+    scoring = Scoring(model=name, filter=text_filter, sentence_model=sentence_model, wait=waits)
+    with open_store() as store, pipeline(store, scoring, reporter=TERMINAL) as steps:
         if not steps.change_model():
             note("That is the store's model already.")
         steps.finish(whole=True)

@@ -6,7 +6,17 @@ from typing import Annotated
 import typer
 
 from vuswatch.cli import options
-from vuswatch.cli.output import Format, FormatOption, JsonOption, LimitOption, note, print_json, print_rows, row_limit
+from vuswatch.cli.output import (
+    TERMINAL,
+    Format,
+    FormatOption,
+    JsonOption,
+    LimitOption,
+    note,
+    print_json,
+    print_rows,
+    row_limit,
+)
 from vuswatch_core.cores import usable_cores
 from vuswatch_core.errors import UserError
 from vuswatch_core.export import cell_text, printable
@@ -66,7 +76,7 @@ def retry(
     from vuswatch_core.store import ledger
     from vuswatch_core.store.database import open_store
 
-    with open_store() as store, pipeline(store, Scoring(wait=wait)) as steps:
+    with open_store() as store, pipeline(store, Scoring(wait=wait), reporter=TERMINAL) as steps:
         retried = ledger.retry(steps.context.connection, ids or None)
         if ids and not retried:
             raise UserError("none of these is a failed job: `vuswatch jobs --failed` lists those")
@@ -81,7 +91,7 @@ def run(model: options.Model = None) -> None:
     from vuswatch.pipeline import pipeline
     from vuswatch_core.store.database import open_store
 
-    with open_store() as store, pipeline(store, Scoring(model)) as steps:
+    with open_store() as store, pipeline(store, Scoring(model), reporter=TERMINAL) as steps:
         steps.resume()
 
 

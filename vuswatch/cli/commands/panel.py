@@ -11,7 +11,7 @@ import typer
 
 from vuswatch.cli import options, output
 from vuswatch.cli.commands.channel import announce
-from vuswatch.cli.output import Format, FormatOption, JsonOption, note
+from vuswatch.cli.output import TERMINAL, Format, FormatOption, JsonOption, note
 from vuswatch_core.errors import UserError
 from vuswatch_core.export import printable
 
@@ -230,7 +230,7 @@ def _editing(*, score: bool) -> Iterator["Connection"]:
         from vuswatch.choosing import Scoring
         from vuswatch.pipeline import pipeline
 
-        with pipeline(store, Scoring()) as steps:
+        with pipeline(store, Scoring(), reporter=TERMINAL) as steps:
             steps.resume()
 
 

@@ -3,25 +3,37 @@
 import signal
 from contextlib import suppress
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from producer.fetch import server
+from producer.fetch.layout import parse_month
+from producer.fetch.update import Wanted, keeps_store_current
+from producer.ingest import Options
+from vuswatch import watching
+from vuswatch.choosing import Scoring
 from vuswatch.cli import options
-from vuswatch.cli.output import JsonOption, note
+from vuswatch.cli.output import TERMINAL, JsonOption, note
+from vuswatch.cli.reports import print_release
+from vuswatch.pipeline import pipeline
+from vuswatch_core import logs
+from vuswatch_core.metrics.exporter import exporting, write_textfile
+from vuswatch_core.store.database import open_store
 
 app = typer.Typer()
 
 
-class Source(StrEnum):
+class ClinVarFiles(StrEnum):
     VCV = "vcv"
     TABLES = "tables"
 
 
-_FORMATS = {Source.VCV: "vcv", Source.TABLES: "table", None: None}
+_FORMATS = {ClinVarFiles.VCV: "vcv", ClinVarFiles.TABLES: "table", None: None}
 SourceOption = Annotated[
-    Source | None,
+    ClinVarFiles | None,
     typer.Option(
         envvar="VUSWATCH_SOURCE",
         case_sensitive=False,
@@ -51,23 +63,18 @@ def update(
     as_json: JsonOption = False,
 ) -> None:
     """Fetch ClinVar's newest release, if the store lacks it, and ingest it."""
-    from producer.fetch.layout import parse_month
-    from producer.fetch.update import Wanted
-    from producer.ingest import Options
-    from vuswatch import watching
-    from vuswatch.choosing import Scoring
-    from vuswatch.cli.reports import print_release
-    from vuswatch.pipeline import pipeline
-    from vuswatch_core import logs
-    from vuswatch_core.metrics.exporter import write_textfile
-    from vuswatch_core.store.database import open_store
-
     logs.configure()
     wanted = Wanted(_FORMATS[source], None if release is None else parse_month(release))
     how = Options(allow_removals=allow_removals, rebaseline=rebaseline, dry_run=dry_run, genes=options.scope(genes))
-    with open_store() as store, pipeline(store, Scoring(model, text_filter, sentence_model, score, wait)) as steps:
+    scoring = Scoring(model=model, filter=text_filter, sentence_model=sentence_model, score=score, wait=wait)
+    with open_store() as store, pipeline(store, scoring, reporter=TERMINAL) as steps:
         try:
-            result = watching.check(steps, wanted, how)
+            result = watching.check(steps, wanted, how, partial(steps.choose_model, load=not dry_run))
+        except Exception as error:
+            if keeps_store_current(wanted, how):
+                watching.catch_up(steps, error)
+            raise
+        else:
             if not result.is_new:
                 note("Nothing new.")
             print_release(result.report, as_json=as_json, dry_run=dry_run)
@@ -97,16 +104,6 @@ def watch(
     score: options.Score = True,
 ) -> None:
     """Run `update` now and then daily, until stopped. With a broker, the scoring is left to the workers."""
-    from producer.fetch import server
-    from producer.fetch.update import Wanted
-    from producer.ingest import Options
-    from vuswatch import watching
-    from vuswatch.choosing import Scoring
-    from vuswatch.pipeline import pipeline
-    from vuswatch_core import logs
-    from vuswatch_core.metrics.exporter import exporting
-    from vuswatch_core.store.database import open_store
-
     logs.configure()
     server.base_url(server.FetchSettings())  # a wrong setting is reported now, and not in the log of each check
     how = Options(genes=options.scope(genes))
@@ -115,6 +112,6 @@ def watch(
         suppress(KeyboardInterrupt),
         open_store() as store,
         exporting(store),
-        pipeline(store, Scoring(model, score=score)) as steps,
+        pipeline(store, Scoring(model=model, score=score), reporter=watching.log_reporter()) as steps,
     ):
         watching.watch(steps, Wanted(_FORMATS[source]), how, every)
