@@ -80,7 +80,14 @@ def backtest(old: Release, new: Release, scoring: Scoring, open_context: Callabl
                 )
             later = cohort.later_statuses(context.connection, candidates)
     rows = list(measures.measure(candidates, later))
-    return Backtest(old_date, new_date, model.name, caution(model, old_date), dict(Counter(later).most_common()), rows)
+    return Backtest(
+        old_release=old_date,
+        new_release=new_date,
+        model=model.name,
+        caution=caution(model, old_date),
+        became=dict(Counter(later).most_common()),
+        rows=rows,
+    )
 
 
 def _rank(store: Store, context: Context, old: Release, scoring: Scoring) -> tuple[Model, list[cohort.Candidate]]:

@@ -11,7 +11,7 @@ from vuswatch_core.training import corpus
 from vuswatch_core.training.metrics import classes, measure
 from vuswatch_core.training.recipe import Recipe, Tuning
 from vuswatch_core.training.run import Reporter
-from vuswatch_core.training.split import read_seen
+from vuswatch_core.training.split import read_seen_genes
 from vuswatch_core.training.train import train
 
 ENCODER = "google-bert/bert-base-cased"
@@ -44,7 +44,7 @@ def test_the_advice_leads_from_a_first_run_to_a_table(cli, rows, tmp_path):
 def test_serving_a_fitted_head_gives_its_figures(rows, tiny_bases, tmp_path, monkeypatch, family):
     monkeypatch.setenv("VUSWATCH_PRECISION", "fp32")
     record = train(rows, Recipe(tuning=Tuning(base=str(tiny_bases[family])), head_only=True), tmp_path, Reporter())
-    tests, _ = corpus.examples([row for row in rows if row not in read_seen(tmp_path)], Preparer())
+    tests, _ = corpus.examples([row for row in rows if row not in read_seen_genes(tmp_path)], Preparer())
     served = load_scorer(str(tmp_path), check=False).score([example.evidence for example in tests]).probabilities
     figures = measure(classes(example.row.label for example in tests), served)
     assert figures == pytest.approx(record["test"]["all"]["model"], abs=0.02)

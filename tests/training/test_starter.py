@@ -5,11 +5,11 @@ from vuswatch_core.training import corpus
 from vuswatch_core.training.labelled import read_labelled
 from vuswatch_core.training.metrics import classes, measure
 from vuswatch_core.training.recipe import SCREEN_GENES
-from vuswatch_core.training.split import read_seen
+from vuswatch_core.training.split import read_seen_genes
 
 
 def test_starter_meets_its_targets_on_laboratories_in_unseen_genes(real_data):
-    seen = read_seen(STARTER_FOLDER)
+    seen = read_seen_genes(STARTER_FOLDER)
     assert not set(SCREEN_GENES) & (seen.trained | seen.calibrated)
     rows = [row for row in read_labelled(real_data / "summaries.jsonl.gz") if not row.expert and row not in seen]
     tests, _ = corpus.examples(rows, Preparer())

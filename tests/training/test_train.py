@@ -16,7 +16,7 @@ from vuswatch_core.training import corpus, finetune
 from vuswatch_core.training.metrics import classes, measure
 from vuswatch_core.training.recipe import Recipe, Tuning
 from vuswatch_core.training.run import Reporter, find_base, output_folder
-from vuswatch_core.training.split import read_seen
+from vuswatch_core.training.split import read_seen_genes
 from vuswatch_core.training.train import train
 
 
@@ -41,7 +41,7 @@ def test_serving_gives_the_calibrated_figures_of_training(rows, tiny_bases, tmp_
     tuning = Tuning(str(tiny_bases[family]), steps=60, learning_rate=0.01, lora_rank=rank)
     recipe = Recipe(tuning, drop_sentences=0.1, distil=0.2, made_up=0.2, adapter_only=adapter_only)
     record = run(rows, recipe, tmp_path)
-    seen = read_seen(tmp_path)
+    seen = read_seen_genes(tmp_path)
     assert "BRCA1" not in seen.trained | seen.calibrated and not seen.trained & seen.calibrated
     tests, _ = corpus.examples([row for row in rows if row not in seen], Preparer())
     served = load_scorer(str(tmp_path), check=False).score([example.evidence for example in tests]).probabilities

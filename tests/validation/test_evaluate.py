@@ -9,7 +9,7 @@ from vuswatch_core.model.sanity import CLEAR_CUT
 from vuswatch_core.text.prepare import Preparer
 from vuswatch_core.training.labelled import Labelled
 from vuswatch_core.training.run import Reporter
-from vuswatch_core.training.split import read_seen
+from vuswatch_core.training.split import read_seen_genes
 from vuswatch_core.validation import classification, embeddings, functional, plots
 
 LAB = "<script>alert(1)</script> $Lab$"
@@ -21,7 +21,7 @@ VERDICT = "For these reasons, this variant has been classified as Pathogenic."
 def files(tmp_path):
     """36 summaries of new genes, 12 of genes that `starter` knows, and 20 VUS of which every fifth is damaging."""
     clear = [(label, text) for label, texts in CLEAR_CUT.items() for text in texts]
-    genes = [f"MADEUP{n // 2}" for n in range(36)] + sorted(read_seen(STARTER_FOLDER).trained)[:12]
+    genes = [f"MADEUP{n // 2}" for n in range(36)] + sorted(read_seen_genes(STARTER_FOLDER).trained)[:12]
     rows = [
         {"text": text, "label": label, "gene": gene, "submitter": LAB}
         for gene, (label, text) in zip(genes, clear * 4, strict=True)

@@ -46,7 +46,8 @@ def _consequence(variant: Row) -> str:
     return "missense" if variant["consequence"] == "missense variant" else "other or unknown"
 
 
-def _ours(variant: Row, direction: Direction) -> tuple[float, float, float]:
+def _our_keys(variant: Row, direction: Direction) -> tuple[float, float, float]:
+    """What the first three of `RANKERS` sort by. A score is at most 1, so a higher tier always comes first."""
     if not (listed := (variant["listed"] or {}).get(direction)):
         return UNLISTED, UNLISTED, UNLISTED
     score = NO_VOTE if listed["score"] is None else listed["score"]
@@ -66,13 +67,15 @@ def candidates(connection: Connection) -> list[Candidate]:
             Direction.PATHOGENIC: (consequence == "truncating", Label.PATHOGENIC in labels, pmids),
             Direction.BENIGN: (consequence == "synonymous or intronic", Label.BENIGN in labels, pmids),
         }
-        keys = {direction: (*_ours(variant, direction), *rules[direction]) for direction in Direction}
-        found.append(Candidate(variant["variation_id"], overall.status, consequence, keys))  # type: ignore[arg-type]
+        keys = {direction: (*_our_keys(variant, direction), *rules[direction]) for direction in Direction}
+        found.append(
+            Candidate(variation_id=variant["variation_id"], status=overall.status, consequence=consequence, keys=keys)
+        )  # type: ignore[arg-type]
     return found
 
 
 def score_only_candidates(connection: Connection) -> None:
-    connection.execute(_SQL["drop_settled"])
+    connection.execute(_SQL["drop_non_candidates"])
 
 
 def later_statuses(connection: Connection, cohort: list[Candidate]) -> list[str]:
@@ -80,5 +83,5 @@ def later_statuses(connection: Connection, cohort: list[Candidate]) -> list[str]
     statuses = {
         rows[0]["variation_id"]: aggregate(calls).status for rows, calls in _variants(connection, _SQL["calls"])
     }
-    heirs = {row["former"]: row["variation_id"] for row in connection.execute(_SQL["heirs"])}
-    return [statuses.get(c.variation_id) or statuses.get(heirs.get(c.variation_id), "withdrawn") for c in cohort]
+    merged_into = {row["former"]: row["variation_id"] for row in connection.execute(_SQL["merges"])}
+    return [statuses.get(c.variation_id) or statuses.get(merged_into.get(c.variation_id), "withdrawn") for c in cohort]

@@ -1,4 +1,4 @@
--- name: drop_settled
+-- name: drop_non_candidates
 -- Variants whose calls all agree on P/LP or on B/LB can't be candidates, so their summaries need no score.
 delete from outcome where scv in (
     select scv from submission where variation_id in (
@@ -24,7 +24,7 @@ order by s.variation_id
 select variation_id, scv, submitter, org_id, kind, term, label, review_status, stars, last_evaluated
 from submission order by variation_id
 
--- name: heirs
+-- name: merges
 select former_variation_id as former, variation_id from change where 'variation_id' = any(fields)
 union all
 select unnest(replaces), variation_id from variant where replaces <> '{}';

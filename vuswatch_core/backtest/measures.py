@@ -13,9 +13,9 @@ from vuswatch_core.clinvar.vocabulary import Label
 from vuswatch_core.ranking.rules import Direction
 
 COLUMNS = (
-    *("direction", "group", "top", "ranker", "taken", "hits", "precision", "precision_low", "precision_high"),
-    *("recall", "lift", "candidates", "reclassified"),
-)
+    "direction", "group", "top", "ranker", "taken", "hits", "precision", "precision_low", "precision_high",
+    "recall", "lift", "candidates", "reclassified",
+)  # fmt: skip
 _BECOMES = {Direction.PATHOGENIC: Label.PATHOGENIC, Direction.BENIGN: Label.BENIGN}
 
 

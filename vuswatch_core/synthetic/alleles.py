@@ -119,24 +119,24 @@ def allele(plan: Plan, index: int, consequence: str, dice: bytes) -> Allele:
         protein = f"p.{THREE_LETTERS[before]}{codon}="
     else:
         protein, short = f"p.{THREE_LETTERS[before]}{codon}{THREE_LETTERS[after]}", f"{before}{codon}{after}"
-    home = gene(number)
-    name = f"{home.transcripts[0][0]}.1({home.symbol}):{coding}{f' ({protein})' if protein else ''}"
+    its_gene = gene(number)
+    name = f"{its_gene.transcripts[0][0]}.1({its_gene.symbol}):{coding}{f' ({protein})' if protein else ''}"
     # Far above dbSNP's own numbers, so that none names a real variant.
     rsid = str(9_000_000_000 + index * 61 + dice[11] % 61) if dice[12] < 180 else ""
-    position = home.start + base
+    position = its_gene.start + base
     return Allele(
-        FIRST_ID + index,
-        home,
-        name,
-        consequence,
-        variant_type,
-        coding,
-        protein,
-        short,
-        codon,
-        position,
-        ref,
-        alt,
-        rsid,
-        dice,
+        variation_id=FIRST_ID + index,
+        gene=its_gene,
+        name=name,
+        consequence=consequence,
+        variant_type=variant_type,
+        coding=coding,
+        protein=protein,
+        short=short,
+        codon=codon,
+        position=position,
+        ref=ref,
+        alt=alt,
+        rsid=rsid,
+        dice=dice,
     )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from vuswatch_core.synthetic import alleles
 from vuswatch_core.synthetic.alleles import Allele
-from vuswatch_core.synthetic.plan import Plan, faces
+from vuswatch_core.synthetic.plan import Plan, loaded_die
 from vuswatch_core.synthetic.summaries import compose
 
 MAX_CALLS = 64
@@ -26,7 +26,7 @@ class Lab(NamedTuple):
     review_status: str
 
 
-class Call(NamedTuple):
+class MadeUpCall(NamedTuple):
     slot: int
     """Its place among all the calls that the variant ever had, which fixes its accession."""
     lab: int
@@ -41,7 +41,7 @@ class Entry(NamedTuple):
     """A variant in one release."""
 
     allele: Allele
-    calls: Sequence[Call]
+    calls: Sequence[MadeUpCall]
 
 
 _NAMES = [first + last for first in ("", "A", "B") for last in ascii_uppercase]
@@ -54,20 +54,20 @@ LABS = (
 )
 LARGEST_LAB, EXPERT_PANEL = 0, len(LABS) - 1
 
-_TRUTH = faces({PATHOGENIC: 11, UNKNOWN: 47, BENIGN: 42})
+_TRUTH = loaded_die({PATHOGENIC: 11, UNKNOWN: 47, BENIGN: 42})
 _CONSEQUENCE = {
-    PATHOGENIC: faces({alleles.MISSENSE: 45, alleles.NONSENSE: 20, alleles.FRAMESHIFT: 26, alleles.SPLICE: 9}),
-    UNKNOWN: faces({alleles.MISSENSE: 92, alleles.INTRON: 4, alleles.NONSENSE: 2, alleles.FRAMESHIFT: 2}),
-    BENIGN: faces({alleles.MISSENSE: 25, alleles.SYNONYMOUS: 45, alleles.INTRON: 30}),
+    PATHOGENIC: loaded_die({alleles.MISSENSE: 45, alleles.NONSENSE: 20, alleles.FRAMESHIFT: 26, alleles.SPLICE: 9}),
+    UNKNOWN: loaded_die({alleles.MISSENSE: 92, alleles.INTRON: 4, alleles.NONSENSE: 2, alleles.FRAMESHIFT: 2}),
+    BENIGN: loaded_die({alleles.MISSENSE: 25, alleles.SYNONYMOUS: 45, alleles.INTRON: 30}),
 }
 _CLASSIFICATION = {
-    PATHOGENIC: faces({P: 52, LP: 30, VUS: 18}),
-    UNKNOWN: faces({VUS: 98, LB: 2}),
-    BENIGN: faces({LB: 73, B: 19, VUS: 8}),
+    PATHOGENIC: loaded_die({P: 52, LP: 30, VUS: 18}),
+    UNKNOWN: loaded_die({VUS: 98, LB: 2}),
+    BENIGN: loaded_die({LB: 73, B: 19, VUS: 8}),
 }
-_CALLS = faces({1: 191, 2: 38, 3: 14, 4: 5, 5: 3, 6: 2, 8: 2, 0: 1})
+_CALLS = loaded_die({1: 191, 2: 38, 3: 14, 4: 5, 5: 3, 6: 2, 8: 2, 0: 1})
 """0 stands for a much-submitted variant."""
-_LAB = faces({**{lab: (lab + 1) ** -1.3 for lab in range(40)}, EXPERT_PANEL: 0.012})
+_LAB = loaded_die({**{lab: (lab + 1) ** -1.3 for lab in range(40)}, EXPERT_PANEL: 0.012})
 _SUMMARY_CHANCE = {P: 134, LP: 134, VUS: 125, LB: 36, B: 36}
 
 _KINDS = ("population", "computational", "observation", "functional", "segregation", "de_novo", "allelic")
@@ -95,7 +95,9 @@ def truth(allele: Allele) -> str:
     return _TRUTH[allele.dice[0]]
 
 
-def new_call(plan: Plan, allele: Allele, earlier: Sequence[Call], slot: int, evaluated: date | None = None) -> Call:
+def new_call(
+    plan: Plan, allele: Allele, earlier: Sequence[MadeUpCall], slot: int, evaluated: date | None = None
+) -> MadeUpCall:
     dice = plan.dice(f"call {allele.variation_id} {slot}")
     lab = _LAB[dice[8]]
     if earlier:
@@ -112,24 +114,24 @@ def new_call(plan: Plan, allele: Allele, earlier: Sequence[Call], slot: int, eva
     evaluated = evaluated or date.fromordinal(
         plan.first_release.toordinal() - 20 - dice[12] * dice[13] // 20 - dice[14]
     )
-    return Call(slot, lab, classification, topics, evaluated)
+    return MadeUpCall(slot=slot, lab=lab, classification=classification, topics=topics, evaluated=evaluated)
 
 
 def first_entry(plan: Plan, index: int, evaluated: date | None = None) -> Entry:
     """A variant as it first appears: with a single call if that is after week 0."""
     dice = plan.dice(index)
     allele = alleles.allele(plan, index, _CONSEQUENCE[_TRUTH[dice[0]]][dice[1]], dice)
-    calls: list[Call] = []
+    calls: list[MadeUpCall] = []
     for slot in range(1 if evaluated else _CALLS[dice[2]] or 9 + dice[3] * dice[4] // 1400):
         calls.append(new_call(plan, allele, calls, slot, evaluated))
     return Entry(allele, calls)
 
 
-def accession(allele: Allele, call: Call) -> str:
+def accession(allele: Allele, call: MadeUpCall) -> str:
     return f"SCV{(allele.variation_id - alleles.FIRST_ID) * MAX_CALLS + call.slot + 1:09}"
 
 
-def summary(plan: Plan, allele: Allele, call: Call) -> tuple[str, list[str]]:
+def summary(plan: Plan, allele: Allele, call: MadeUpCall) -> tuple[str, list[str]]:
     """The text, which may be empty, and the PMIDs that it cites."""
     if not call.topics:
         return "", []
@@ -137,7 +139,7 @@ def summary(plan: Plan, allele: Allele, call: Call) -> tuple[str, list[str]]:
     return compose(plan, allele, call.topics, call.classification, call.version, dice)
 
 
-def overall(calls: Sequence[Call]) -> tuple[str, str]:
+def overall(calls: Sequence[MadeUpCall]) -> tuple[str, str]:
     """The review status and classification that ClinVar would print for the variant."""
     if len(calls) == 1:
         return LABS[calls[0].lab].review_status, calls[0].classification

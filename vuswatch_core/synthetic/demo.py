@@ -7,7 +7,7 @@ from pathlib import Path
 
 from vuswatch_core.synthetic import alleles
 from vuswatch_core.synthetic.alleles import FRAMESHIFT, MISSENSE, NONSENSE
-from vuswatch_core.synthetic.calls import EXPERT_PANEL, LB, LP, VUS, Call, Entry
+from vuswatch_core.synthetic.calls import EXPERT_PANEL, LB, LP, VUS, Entry, MadeUpCall
 from vuswatch_core.synthetic.history import entries
 from vuswatch_core.synthetic.plan import Plan
 from vuswatch_core.synthetic.releases import write_entries
@@ -81,7 +81,13 @@ def _stories(week: int) -> Iterator[Entry]:
     for (variation_id, (consequence, story)), index in zip(_STORIES.items(), sites, strict=False):
         allele = alleles.allele(PLAN, index, consequence, PLAN.dice(index))._replace(variation_id=variation_id)
         calls = [
-            Call(slot, lab, classification, topics, PLAN.first_release - timedelta(days=age))
+            MadeUpCall(
+                slot=slot,
+                lab=lab,
+                classification=classification,
+                topics=topics,
+                evaluated=PLAN.first_release - timedelta(days=age),
+            )
             for slot, (lab, classification, topics, age) in enumerate(story)
         ]
         if variation_id == GROWING and week:

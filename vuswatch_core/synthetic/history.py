@@ -7,11 +7,11 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from vuswatch_core.errors import UserError
-from vuswatch_core.synthetic import calls as made
-from vuswatch_core.synthetic.calls import Call, Entry
-from vuswatch_core.synthetic.plan import Plan, Shuffle, faces
+from vuswatch_core.synthetic import calls as made_up
+from vuswatch_core.synthetic.calls import Entry, MadeUpCall
+from vuswatch_core.synthetic.plan import Plan, Shuffle, loaded_die
 
-_EVENT = faces({"add": 40, "reword": 30, "reclassify": 20, "remove": 10})
+_EVENT = loaded_die({"add": 40, "reword": 30, "reclassify": 20, "remove": 10})
 
 
 @dataclass(frozen=True)
@@ -25,11 +25,11 @@ class Counts:
 
 
 class _Round(NamedTuple):
-    """The variants in the first `reach` places of `order` are altered."""
+    """The variants in the first `count` places of `order` are altered."""
 
     week: int
     order: Shuffle
-    reach: int
+    count: int
     bulk: bool = False
 
 
@@ -43,7 +43,12 @@ def entries(plan: Plan, week: int) -> Iterator[Entry]:
 def expected(plan: Plan, week: int, since: int | None = None) -> Counts:
     """What loading `week` must report after the week `since`, by default the one before. Week 0 adds everything."""
     added, changed, removed = differences(plan, week, since)
-    return Counts(added, changed, removed, sum(len(entry.calls) for entry in entries(plan, week)) - added - changed)
+    return Counts(
+        added=added,
+        changed=changed,
+        removed=removed,
+        unchanged=sum(len(entry.calls) for entry in entries(plan, week)) - added - changed,
+    )
 
 
 def differences(plan: Plan, week: int, since: int | None = None) -> tuple[int, int, int]:
@@ -51,20 +56,20 @@ def differences(plan: Plan, week: int, since: int | None = None) -> tuple[int, i
     since = week - 1 if since is None else since
     known = plan.size(since) if since >= 0 else 0
     earlier, later = _rounds(plan, since), _rounds(plan, week)
-    altered = {each.order.item(place) for each in later[len(earlier) :] for place in range(each.reach)}
+    altered = {each.order.item(place) for each in later[len(earlier) :] for place in range(each.count)}
     added = changed = removed = 0
     for index in altered.union(range(known, plan.size(week))):
-        new = _said(plan, _entry(plan, index, later))
-        old = _said(plan, _entry(plan, index, earlier)) if index < known else {}
+        new = _content(plan, _entry(plan, index, later))
+        old = _content(plan, _entry(plan, index, earlier)) if index < known else {}
         added += len(new.keys() - old.keys())
         removed += len(old.keys() - new.keys())
         changed += sum(new[slot] != old[slot] for slot in new.keys() & old.keys())
     return added, changed, removed
 
 
-def _said(plan: Plan, entry: Entry) -> dict[int, tuple[str, str]]:
-    """A new version that says the same is no change."""
-    return {call.slot: (call.classification, made.summary(plan, entry.allele, call)[0]) for call in entry.calls}
+def _content(plan: Plan, entry: Entry) -> dict[int, tuple[str, str]]:
+    """Each call's classification and summary, which is what `ingest` compares. A new version alone is no change."""
+    return {call.slot: (call.classification, made_up.summary(plan, entry.allele, call)[0]) for call in entry.calls}
 
 
 @lru_cache(maxsize=4)
@@ -88,8 +93,8 @@ def _bulk_round(plan: Plan, rounds: list[_Round]) -> _Round:
     raise UserError(f"the largest lab has only {found:,} summaries to reword: lower the bulk size, or add variants")
 
 
-def _in_bulk(call: Call, day: date) -> bool:
-    return call.lab == made.LARGEST_LAB and bool(call.topics) and call.evaluated < day
+def _in_bulk(call: MadeUpCall, day: date) -> bool:
+    return call.lab == made_up.LARGEST_LAB and bool(call.topics) and call.evaluated < day
 
 
 def _day(plan: Plan, week: int) -> date:
@@ -98,11 +103,11 @@ def _day(plan: Plan, week: int) -> date:
 
 def _entry(plan: Plan, index: int, rounds: list[_Round]) -> Entry:
     if index >= plan.variants:
-        return made.first_entry(plan, index, _day(plan, 1 + (index - plan.variants) // plan.new_per_week))
-    entry = made.first_entry(plan, index)
+        return made_up.first_entry(plan, index, _day(plan, 1 + (index - plan.variants) // plan.new_per_week))
+    entry = made_up.first_entry(plan, index)
     slot = len(entry.calls)
-    for week, order, reach, bulk in rounds:
-        if order.place(index) >= reach:
+    for week, order, count, bulk in rounds:
+        if order.place(index) >= count:
             continue
         day = _day(plan, week)
         if bulk:
@@ -114,21 +119,33 @@ def _entry(plan: Plan, index: int, rounds: list[_Round]) -> Entry:
     return entry
 
 
-def _altered(plan: Plan, entry: Entry, free_slot: int, day: date, dice: bytes) -> list[Call]:
+def _altered(plan: Plan, entry: Entry, free_slot: int, day: date, dice: bytes) -> list[MadeUpCall]:
     """The variant's calls after one of them is added, reworded, reclassified or removed."""
     allele, calls = entry.allele, list(entry.calls)
     event = _EVENT[dice[8]]
     if event == "add" or not calls:
-        return [*calls, made.new_call(plan, allele, calls, free_slot, day)] if free_slot < made.MAX_CALLS else calls
+        return (
+            [*calls, made_up.new_call(plan, allele, calls, free_slot, day)] if free_slot < made_up.MAX_CALLS else calls
+        )
     call = calls.pop(place := dice[9] % len(calls))
     if event == "remove":
         return calls
-    classification, leaning = call.classification, made.truth(allele)
+    classification, leaning = call.classification, made_up.truth(allele)
     if event == "reclassify":
         # Towards the hidden truth, so that a back-test has a known answer.
-        likely, certain = (made.LP, made.P) if leaning == made.PATHOGENIC else (made.LB, made.B)
+        likely, certain = (made_up.LP, made_up.P) if leaning == made_up.PATHOGENIC else (made_up.LB, made_up.B)
         classification = certain if classification == likely else likely
-    leaning = made.BENIGN if classification in (made.LB, made.B) else leaning
-    topics = made.evidence(allele, leaning, dice)
-    calls.insert(place, Call(call.slot, call.lab, classification, topics, day, call.version + 1))
+    leaning = made_up.BENIGN if classification in (made_up.LB, made_up.B) else leaning
+    topics = made_up.evidence(allele, leaning, dice)
+    calls.insert(
+        place,
+        MadeUpCall(
+            slot=call.slot,
+            lab=call.lab,
+            classification=classification,
+            topics=topics,
+            evaluated=day,
+            version=call.version + 1,
+        ),
+    )
     return calls

@@ -93,10 +93,10 @@ class Plan:
         dice = self.dice(subject)
         start = size // 4 + int.from_bytes(dice[:8]) % (size // 2 + 1)
         step = next(step for step in count(start) if gcd(step, size) == 1)
-        return Shuffle(size, step, pow(step, -1, size), int.from_bytes(dice[8:16]) % size)
+        return Shuffle(size=size, step=step, inverse=pow(step, -1, size), offset=int.from_bytes(dice[8:16]) % size)
 
 
-def faces(weights: Mapping[T, float]) -> tuple[T, ...]:
+def loaded_die(weights: Mapping[T, float]) -> tuple[T, ...]:
     """A loaded die with 256 faces: index it with a random byte."""
     total = sum(weights.values())
     die: list[T] = []

@@ -5,7 +5,7 @@ from datetime import date
 
 from vuswatch_core.synthetic import alleles
 from vuswatch_core.synthetic.alleles import Allele, Gene
-from vuswatch_core.synthetic.calls import LABS, Call, Entry, accession, overall, summary
+from vuswatch_core.synthetic.calls import LABS, Entry, MadeUpCall, accession, overall, summary
 from vuswatch_core.synthetic.plan import Plan
 
 FOOTER = "</ClinVarVariationRelease>\n"
@@ -205,7 +205,7 @@ def _conditions(gene: Gene) -> str:
         </ConditionList>"""
 
 
-def _assertion(plan: Plan, allele: Allele, call: Call, day: str, coding: str) -> tuple[str, str]:
+def _assertion(plan: Plan, allele: Allele, call: MadeUpCall, day: str, coding: str) -> tuple[str, str]:
     """The ClinicalAssertion and its TraitMapping."""
     gene, lab, scv = allele.gene, LABS[call.lab], accession(allele, call)
     number = scv[3:].lstrip("0")

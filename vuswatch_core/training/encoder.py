@@ -26,7 +26,7 @@ from vuswatch_core.training.recipe import Tuning
 from vuswatch_core.training.run import find_base, has_safetensors
 
 _PREDICT_BATCH = 16
-# There the fused kernel's backward pass is slower than plain products, and attention's dropout is dear.
+# On a CPU, fused attention's backward pass is slower than plain products, and dropout in attention is slow too.
 _ON_A_CPU: dict[str, Any] = {"attn_implementation": "eager", "attention_probs_dropout_prob": 0.0}
 
 
@@ -142,4 +142,4 @@ def load_encoder(tuning: Tuning, names: Sequence[str]) -> Encoder:
         model = get_peft_model(model, lora, revision=None if local else folder.name)
         model.peft_config["default"].base_model_name_or_path = str(folder) if local else tuning.base
     whole = has_safetensors(folder) and all(key.startswith("classifier") for key in loading["missing_keys"])
-    return Encoder(model.to(device), tokenizer, min(MAX_TOKENS, room), whole)
+    return Encoder(model=model.to(device), tokenizer=tokenizer, max_tokens=min(MAX_TOKENS, room), whole_base=whole)

@@ -7,6 +7,7 @@ from pathlib import Path
 from shutil import rmtree
 
 from filelock import FileLock, Timeout
+from huggingface_hub import hf_hub_download
 
 from vuswatch_core.errors import UserError
 from vuswatch_core.model.checkpoint import download, read_json
@@ -52,8 +53,6 @@ def has_safetensors(folder: Path) -> bool:
 
 def _fetch_pytorch_weights(name: str, folder: Path) -> None:
     """Older encoders have no safetensors. transformers reads this format as weights only, so no code in it can run."""
-    from huggingface_hub import hf_hub_download
-
     if Path(name).expanduser().is_dir():
         raise UserError(f"it has neither model.safetensors nor {_PYTORCH_WEIGHTS}")
     try:

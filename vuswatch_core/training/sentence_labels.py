@@ -81,10 +81,16 @@ def read_sentences(path: Path) -> list[LabelledSentence]:
         names = fields.get("types") or []
         try:
             types = frozenset(map(EvidenceType, names if isinstance(names, list) else [names]))
-            labels = Role(role.lower()), types, Direction(direction.lower()) if direction else None
+            sentence = LabelledSentence(
+                text=clean(text),
+                group=_group(gene, lab) if gene or lab else text,
+                role=Role(role.lower()),
+                types=types,
+                direction=Direction(direction.lower()) if direction else None,
+            )
         except ValueError as error:
             raise UserError(f"{where}: {error}") from error
-        found.append(LabelledSentence(clean(text), _group(gene, lab) if gene or lab else text, *labels))
+        found.append(sentence)
     if missing := set(Role) - {sentence.role for sentence in found}:
         raise UserError(f"{path} has no sentence whose role is {' or '.join(sorted(missing))}")
     return found
@@ -95,28 +101,28 @@ def weak_label(sentence: str, group: str) -> LabelledSentence | None:
     codes = set(_CODE.findall(sentence))
     if rules.is_conclusion(sentence) or _CODE_LIST.search(sentence):
         sure = _OWN_VERDICT.search(sentence) and (_CLASS.search(sentence) or codes)
-        return LabelledSentence(sentence, group, Role.CONCLUSION) if sure else None
+        return LabelledSentence(text=sentence, group=group, role=Role.CONCLUSION) if sure else None
     if not codes or len(sentence.split()) < _FEWEST_WORDS + 2 * len(codes) or "classif" in sentence.lower():
         return None
     types = frozenset(_CODE_TYPES[code] for code in codes if code in _CODE_TYPES)
     if _OTHER_VARIANT.search(sentence):
         # Its codes may be those that the other variant earned.
         types &= {EvidenceType.RESIDUE_OR_DOMAIN, EvidenceType.ALLELIC}
-        return LabelledSentence(sentence, group, Role.EVIDENCE, types)
+        return LabelledSentence(text=sentence, group=group, role=Role.EVIDENCE, types=types)
     # An unmet code still names the sentence's subject, but not its direction.
     sides = set() if _UNMET.search(sentence) else {code[0] for code in codes}
     direction = Direction.PATHOGENIC if sides == {"P"} else Direction.BENIGN if sides == {"B"} else None
-    return LabelledSentence(sentence, group, Role.EVIDENCE, types, direction)
+    return LabelledSentence(text=sentence, group=group, role=Role.EVIDENCE, types=types, direction=direction)
 
 
-def _weak_in(texts: list[str], group: str) -> Iterator[LabelledSentence]:
+def _weak_labels(texts: list[str], group: str) -> Iterator[LabelledSentence]:
     labels = [weak_label(text, group) for text in texts]
     yield from filter(None, labels)
     # Well before a closing verdict, a class word is about something else: a predictor, a paper or another variant.
     verdict = next((n for n, found in enumerate(labels) if found and found.role is Role.CONCLUSION), 0)
     for text, found in zip(texts[1 : max(verdict - 1, 0)], labels[1:], strict=False):
         if not found and _CLASS.search(text) and not rules.is_conclusion(text) and not rules.states_verdict(text):
-            yield LabelledSentence(text, group, Role.EVIDENCE)
+            yield LabelledSentence(text=text, group=group, role=Role.EVIDENCE)
 
 
 def sentence_hash(cleaned: str) -> str:
@@ -137,8 +143,8 @@ def summary_labels(summaries: Iterable[Labelled], random: Random) -> list[Labell
         texts = [clean(row.text[start:end]) for start, end in spans(row.text[:MAX_CHARACTERS])]
         for text in texts:
             if role := roles.get(sentence_hash(text)):
-                known.setdefault(text, LabelledSentence(text, group, role))
-        weak = (replace(found, by_rule=True) for found in _weak_in(texts, group) if found.text not in known)
+                known.setdefault(text, LabelledSentence(text=text, group=group, role=role))
+        weak = (replace(found, by_rule=True) for found in _weak_labels(texts, group) if found.text not in known)
         by_group.setdefault(group, {}).update((found.text, found) for found in weak)
     samples = (random.sample([*found.values()], min(len(found), _MOST_PER_GENE)) for found in by_group.values())
     return [*known.values(), *(sentence for sample in samples for sentence in sample)]
@@ -148,4 +154,6 @@ def made_up_labels(random: Random) -> Iterator[LabelledSentence]:
     for text, kind in made_up.sentences(_MADE_UP_COPIES, random):
         types = frozenset(map(EvidenceType, kind.get("types", ())))
         direction = Direction(kind["direction"]) if types else None
-        yield LabelledSentence(text, None, Role(kind.get("role", Role.EVIDENCE)), types, direction)
+        yield LabelledSentence(
+            text=text, group=None, role=Role(kind.get("role", Role.EVIDENCE)), types=types, direction=direction
+        )

@@ -10,7 +10,7 @@ from xxhash import xxh3_64_intdigest
 
 from vuswatch_core.errors import UserError
 from vuswatch_core.training.labelled import Labelled
-from vuswatch_core.training.recipe import SCREEN_GENES as SCREEN_GENES
+from vuswatch_core.training.recipe import SCREEN_GENES
 
 RECORD = "training.json"
 TEST_SHARE = 0.2
@@ -44,7 +44,7 @@ def side(row: Labelled, seed: int = 0, held_out: Collection[str] = SCREEN_GENES)
 
 
 @dataclass(frozen=True)
-class Seen:
+class SeenGenes:
     """The groups that a model has met. `row in seen` is false for the rows that may test it."""
 
     trained: frozenset[str]
@@ -54,12 +54,12 @@ class Seen:
         return (name := group(row)) in self.trained or name in self.calibrated
 
 
-def read_seen(folder: Path) -> Seen | None:
+def read_seen_genes(folder: Path) -> SeenGenes | None:
     """None for a checkpoint that `vuswatch train` did not write."""
     if not (path := folder / RECORD).is_file():
         return None
     try:
         groups = json.loads(path.read_bytes())["groups"]
-        return Seen(frozenset(groups[Side.TRAIN].split("|")), frozenset(groups[Side.CALIBRATION].split("|")))
+        return SeenGenes(frozenset(groups[Side.TRAIN].split("|")), frozenset(groups[Side.CALIBRATION].split("|")))
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise UserError(f"{path} does not list the genes that the model was trained on") from error

@@ -61,8 +61,8 @@ def train(rows: Sequence[Labelled], recipe: Recipe, folder: Path, reporter: Repo
         settings = {**asdict(tuning), **asdict(recipe), "steps": steps, "learning_rate": tuning.rate}
     del settings["tuning"]
 
-    calibration = _measured(sides[Side.CALIBRATION])
-    tests = _measured(sides[Side.TEST] + sides[Side.HELD_OUT])
+    calibration = _for_measuring(sides[Side.CALIBRATION])
+    tests = _for_measuring(sides[Side.TEST] + sides[Side.HELD_OUT])
     with reporter.progress("Calibrating and testing") as progress:
         logits = encoder.logits([example.evidence for example in calibration + tests], progress)
     fitted = calibrate(logits[: len(calibration)], _truth(calibration))
@@ -98,7 +98,7 @@ def _at_most(found: Sequence[Example], most: int) -> list[Example]:
     return Random(0).sample(found, most) if len(found) > most else list(found)
 
 
-def _measured(found: Sequence[Example]) -> list[Example]:
+def _for_measuring(found: Sequence[Example]) -> list[Example]:
     """Laboratories' text where there is enough, since only their summaries vote."""
     from_labs = [example for example in found if not example.row.expert]
     return _at_most(from_labs if len(from_labs) >= _FEWEST_LAB_TEXTS else found, _MOST_MEASURED)

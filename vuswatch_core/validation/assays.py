@@ -22,7 +22,7 @@ _SIGNS = {"high": 1, "low": -1}
 _ACTIVATING = "high_is_activating"
 
 
-class Change(NamedTuple):
+class Substitution(NamedTuple):
     reference: str
     position: int
     alternate: str
@@ -42,7 +42,7 @@ class Assay:
     gene: str
     name: str
     damaging_is: str
-    scores: dict[Change, float]
+    scores: dict[Substitution, float]
 
     @property
     def sign(self) -> int | None:
@@ -50,13 +50,17 @@ class Assay:
         return _SIGNS.get(self.damaging_is)
 
 
-def substitution(text: str | None) -> Change | None:
+def substitution(text: str | None) -> Substitution | None:
     """A missense or nonsense change, in one- or three-letter code. Anything else is None."""
     match = _SUBSTITUTION.fullmatch((text or "").strip().upper())
     if not match:
         return None
     reference, alternate = _RESIDUES.get(match[1]), _RESIDUES.get(match[3])
-    return Change(reference, int(match[2]), alternate) if reference and alternate and reference != alternate else None
+    return (
+        Substitution(reference, int(match[2]), alternate)
+        if reference and alternate and reference != alternate
+        else None
+    )
 
 
 def read_assays(file: AssayFile) -> list[Assay]:
@@ -66,7 +70,7 @@ def read_assays(file: AssayFile) -> list[Assay]:
     genes = _stated(table, "gene", file.gene, "give its gene with `--gene`")
     directions = _stated(table, "damaging_is", file.damaging_is, "say which end is damaging: `--damaging-is low|high`")
     names = _stated(table, "dataset", file.path.name.partition(".")[0] or table.name, "")
-    grouped: dict[tuple[str, str], dict[Change, list[float]]] = defaultdict(lambda: defaultdict(list))
+    grouped: dict[tuple[str, str], dict[Substitution, list[float]]] = defaultdict(lambda: defaultdict(list))
     stated: dict[tuple[str, str], str] = {}
     for row, change, score, gene, name, given in zip(
         table.rows, _changes(table), scores, genes, names, directions, strict=True
@@ -97,7 +101,7 @@ def _stated(table: tables.Table, column: str, given: str | None, fix: str) -> li
     return [given] * len(table.rows)
 
 
-def _changes(table: tables.Table) -> list[Change | None]:
+def _changes(table: tables.Table) -> list[Substitution | None]:
     if table.find(*_PARTS) is None:
         whole = table.require(*_CHANGE)
         return [substitution(row.cells[whole]) for row in table.rows]

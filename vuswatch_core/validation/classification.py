@@ -12,7 +12,7 @@ from vuswatch_core.training.labelled import LABELS, Labelled
 from vuswatch_core.training.metrics import Classes, Matrix, classes, measure
 from vuswatch_core.training.split import group
 from vuswatch_core.validation import bootstrap
-from vuswatch_core.validation.candidates import TF_IDF, Candidate
+from vuswatch_core.validation.predictors import TF_IDF, Predictor
 
 FEWEST_PER_LAB = 10
 MOST_LABS = 20
@@ -50,29 +50,29 @@ def _gain(truth: Classes, ours: Matrix, theirs: Matrix, weights: Matrix) -> boot
     return bootstrap.estimate(first[0] - second[0], (first - second)[1:])
 
 
-def _row(candidate: Candidate, tested_on: Filter) -> dict[str, Any]:
-    return {"model": candidate.name, "trained_on": candidate.trained_on, "tested_on": tested_on}
+def _row(predictor: Predictor, tested_on: Filter) -> dict[str, Any]:
+    return {"model": predictor.name, "trained_on": predictor.trained_on, "tested_on": tested_on}
 
 
-def overall(sample: Sample, candidates: Sequence[Candidate]) -> Iterator[dict[str, Any]]:
+def overall(sample: Sample, predictors: Sequence[Predictor]) -> Iterator[dict[str, Any]]:
     """Each checkpoint on each filter's text; each TF-IDF model on its own filter's and on raw text."""
     truth, weights = sample.draw(range(len(sample.rows)))
-    linear = {candidate.trained_on: candidate for candidate in candidates if candidate.name == TF_IDF}
+    linear = {predictor.trained_on: predictor for predictor in predictors if predictor.name == TF_IDF}
     for tested_on, texts in sample.texts.items():
-        for candidate in candidates:
-            if candidate.name == TF_IDF and tested_on not in (candidate.trained_on, Filter.RAW):
+        for predictor in predictors:
+            if predictor.name == TF_IDF and tested_on not in (predictor.trained_on, Filter.RAW):
                 continue
-            probabilities = candidate.predict(texts)
-            rival = linear.get(candidate.trained_on or tested_on) if candidate.name != TF_IDF else None
+            probabilities = predictor.predict(texts)
+            rival = linear.get(predictor.trained_on or tested_on) if predictor.name != TF_IDF else None
             gain = _gain(truth, probabilities, rival.predict(texts), weights) if rival else bootstrap.Estimate(None)
-            yield {**_row(candidate, tested_on), **_figures(truth, probabilities, weights), "f1_over_tf_idf": gain}
+            yield {**_row(predictor, tested_on), **_figures(truth, probabilities, weights), "f1_over_tf_idf": gain}
 
 
-def own_filter(candidate: Candidate, filters: Sequence[Filter]) -> Filter:
-    return candidate.trained_on if candidate.trained_on and candidate.trained_on in filters else filters[0]
+def own_filter(predictor: Predictor, filters: Sequence[Filter]) -> Filter:
+    return predictor.trained_on if predictor.trained_on and predictor.trained_on in filters else filters[0]
 
 
-def by_lab(sample: Sample, candidates: Sequence[Candidate]) -> Iterator[dict[str, Any]]:
+def by_lab(sample: Sample, predictors: Sequence[Predictor]) -> Iterator[dict[str, Any]]:
     """The largest submitters one by one, and the rest together."""
     sizes = Counter(row.lab for row in sample.rows if row.lab)
     named = [lab for lab, size in sizes.most_common(MOST_LABS) if size >= FEWEST_PER_LAB]
@@ -81,10 +81,10 @@ def by_lab(sample: Sample, candidates: Sequence[Candidate]) -> Iterator[dict[str
         members.setdefault(row.lab if row.lab in named else "All others", []).append(index)
     for lab, chosen in members.items():
         truth, weights = sample.draw(chosen)
-        for candidate in candidates:
-            tested_on = own_filter(candidate, list(sample.texts))
-            probabilities = candidate.predict([sample.texts[tested_on][index] for index in chosen])
-            yield {"lab": lab, **_row(candidate, tested_on), **_figures(truth, probabilities, weights)}
+        for predictor in predictors:
+            tested_on = own_filter(predictor, list(sample.texts))
+            probabilities = predictor.predict([sample.texts[tested_on][index] for index in chosen])
+            yield {"lab": lab, **_row(predictor, tested_on), **_figures(truth, probabilities, weights)}
 
 
 def role_shares(rows: Sequence[Labelled], prepared: Sequence[Prepared]) -> dict[str, list[dict[str, Any]]]:

@@ -17,7 +17,7 @@ from vuswatch_core.text.prepared import Direction, EvidenceType, Prepared
 from vuswatch_core.training.labelled import LABELS, Labelled
 from vuswatch_core.training.metrics import BENIGN, PATHOGENIC, UNCERTAIN, Classes, Matrix
 from vuswatch_core.validation import bootstrap
-from vuswatch_core.validation.assays import Assay, Change, substitution
+from vuswatch_core.validation.assays import Assay, Substitution, substitution
 
 POOLED = "pooled"
 ALL = "all"
@@ -26,12 +26,12 @@ FEWEST_VARIANTS = 5
 _PAIRS = {"auc_p_b": (PATHOGENIC, BENIGN), "auc_p_vus": (PATHOGENIC, UNCERTAIN), "auc_b_vus": (UNCERTAIN, BENIGN)}
 _FUNCTIONAL_CODE = re.compile(r"\b[PB]S3")
 
-Variant = tuple[str, Change]
+ProteinVariant = tuple[str, Substitution]
 
 
 @dataclass(frozen=True)
 class Shares:
-    """How variants are dealt into classes. The defaults are the BRCA1 screen's own shares (Findlay 2018)."""
+    """The shares of variants that are put in each class. The defaults are the BRCA1 screen's (Findlay 2018)."""
 
     damaging: float = 0.211
     functional: float = 0.725
@@ -42,21 +42,21 @@ class Shares:
 
 
 @dataclass(frozen=True)
-class Summary:
-    variant: Variant
+class AssayedSummary:
+    variant: ProteinVariant
     text: str
     circular: bool
 
 
 @dataclass(frozen=True)
 class Joined:
-    uncertain: list[Summary]
+    uncertain: list[AssayedSummary]
     """The VUS summaries whose variant has a functional score."""
     submitted: list[dict[str, Any]]
     """The pooled damage under each submitted class: the top row of Figure 2."""
 
 
-def variant_of(row: Labelled) -> Variant | None:
+def variant_of(row: Labelled) -> ProteinVariant | None:
     change = substitution(row.protein_change)
     return (row.gene.upper(), change) if row.gene and change else None
 
@@ -86,7 +86,7 @@ def by_quantile(values: Matrix, shares: Shares) -> Classes:
     return np.select([places > 1 - shares.damaging, places < shares.functional], [PATHOGENIC, BENIGN], UNCERTAIN)
 
 
-def pooled_damage(assays: Sequence[Assay]) -> dict[Variant, float]:
+def pooled_damage(assays: Sequence[Assay]) -> dict[ProteinVariant, float]:
     """Assays have scales of their own, so they are pooled as a variant's mean percentile of damage in them."""
     places = defaultdict(list)
     for assay in assays:
@@ -125,21 +125,21 @@ def join(rows: Sequence[Labelled], assays: Sequence[Assay], preparer: Preparer) 
     uncertain = [(row, variant) for row, variant in found if row.label is Label.UNCERTAIN]
     prepared = preparer.prepare(row.text for row, _ in uncertain)
     return Joined(
-        [
-            Summary(variant, row.text, cites_functional_study(summary))
+        uncertain=[
+            AssayedSummary(variant=variant, text=row.text, circular=cites_functional_study(summary))
             for (row, variant), summary in zip(uncertain, prepared, strict=True)
         ],
-        [{"gene": variant[0], "label": label, "damage": damage[variant]} for variant, label in calls],
+        submitted=[{"gene": variant[0], "label": label, "damage": damage[variant]} for variant, label in calls],
     )
 
 
 def score_subsets(
-    summaries: Sequence[Summary], predict: Callable[[Sequence[str]], Matrix], preparer: Preparer
-) -> dict[str, dict[Variant, list[float]]]:
+    summaries: Sequence[AssayedSummary], predict: Callable[[Sequence[str]], Matrix], preparer: Preparer
+) -> dict[str, dict[ProteinVariant, list[float]]]:
     """Ratios by variant. A variant counts once, with the mean of its summaries: the tests assume independent rows."""
     prepared = zip(summaries, preparer.prepare(summary.text for summary in summaries), strict=True)
     ready = [(summary, found.evidence) for summary, found in prepared if found.status == "ready"]
-    subsets: dict[str, dict[Variant, list[float]]] = {ALL: {}, NOT_CIRCULAR: {}}
+    subsets: dict[str, dict[ProteinVariant, list[float]]] = {ALL: {}, NOT_CIRCULAR: {}}
     for (summary, _), value in zip(ready, ratio(predict([text for _, text in ready])).tolist(), strict=True):
         for subset in (ALL,) if summary.circular else subsets:
             subsets[subset].setdefault(summary.variant, []).append(value)
@@ -147,7 +147,7 @@ def score_subsets(
 
 
 def table(
-    scored: Mapping[Variant, list[float]], assays: Sequence[Assay], shares: Shares, resamples: int, seed: int
+    scored: Mapping[ProteinVariant, list[float]], assays: Sequence[Assay], shares: Shares, resamples: int, seed: int
 ) -> Iterator[dict[str, Any]]:
     """A row for all assays pooled, then one for each that enough variants join."""
     scales = [(POOLED, POOLED, pooled_damage(assays))]
@@ -163,8 +163,10 @@ def table(
             yield {"gene": gene, "assay": name, "variants": len(joined), "summaries": summaries, **figures}
 
 
-def points(scored: Mapping[Variant, list[float]], assays: Sequence[Assay], shares: Shares) -> list[dict[str, Any]]:
-    """Figure 2: each variant's pooled damage, and the class that the model deals it."""
+def points(
+    scored: Mapping[ProteinVariant, list[float]], assays: Sequence[Assay], shares: Shares
+) -> list[dict[str, Any]]:
+    """Figure 2: each variant's pooled damage, and the class that its rank under the model puts it in."""
     if not scored:
         return []
     damage, ratios = pooled_damage(assays), np.array([fmean(values) for values in scored.values()])

@@ -1,10 +1,12 @@
 """The evaluation report and an explanation, each as one HTML file that needs nothing else."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from vuswatch_core.errors import UserError
 from vuswatch_core.validation.bootstrap import Estimate
 
 
@@ -24,7 +26,7 @@ def _render(template: str, **values: object) -> str:
 
 
 def report_page(report: Mapping[str, Any]) -> str:
-    from vuswatch_core.validation import plots
+    from vuswatch_core.validation import plots  # imports matplotlib, which `explain` does not need
 
     assays, maps = report["functional"], report["embeddings"]
     pictures = {
@@ -37,3 +39,10 @@ def report_page(report: Mapping[str, Any]) -> str:
 
 def explanation_page(explanation: Mapping[str, Any]) -> str:
     return _render("explanation.html", **explanation)
+
+
+def write_file(path: Path, content: str) -> None:
+    try:
+        path.write_text(content, encoding="utf-8", errors="replace")
+    except OSError as error:
+        raise UserError(f"cannot write {path}: {error.strerror}") from error

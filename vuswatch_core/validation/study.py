@@ -15,11 +15,11 @@ from vuswatch_core.text.prepare import Preparer
 from vuswatch_core.text.prepared import Filter
 from vuswatch_core.training.labelled import LABELS, Labelled
 from vuswatch_core.training.run import Reporter
-from vuswatch_core.training.split import Seen, Side, group, side
-from vuswatch_core.validation import candidates, classification, embeddings, functional
+from vuswatch_core.training.split import SeenGenes, Side, group, side
+from vuswatch_core.validation import classification, embeddings, functional, predictors
 from vuswatch_core.validation.assays import Assay
-from vuswatch_core.validation.candidates import TF_IDF, Candidate, Provenance
 from vuswatch_core.validation.classification import Sample
+from vuswatch_core.validation.predictors import TF_IDF, Predictor, Provenance
 
 MOST_FOR_TF_IDF = 50_000
 MOST_FOR_ROLES = 50_000
@@ -47,7 +47,7 @@ class Study:
 
 
 def evaluate(rows: Sequence[Labelled], study: Study, reporter: Reporter) -> dict[str, Any]:
-    origins = [candidates.provenance(checkpoint) for checkpoint in study.checkpoints]
+    origins = [predictors.provenance(checkpoint) for checkpoint in study.checkpoints]
     notes = [
         f"{checkpoint.name} has no record of its training: if it saw these summaries, its figures are too good."
         for checkpoint, origin in zip(study.checkpoints, origins, strict=True)
@@ -59,21 +59,21 @@ def evaluate(rows: Sequence[Labelled], study: Study, reporter: Reporter) -> dict
     reporter.note(f"Testing on {len(sample.rows):,} summaries of {described['genes']:,} genes.")
 
     tuned = [
-        candidates.from_checkpoint(checkpoint.name, checkpoint, origin.filter, reporter)
+        predictors.from_checkpoint(checkpoint.name, checkpoint, origin.filter, reporter)
         for checkpoint, origin in zip(study.checkpoints, origins, strict=True)
     ]
     training = study.at_most(rest, MOST_FOR_TF_IDF)
-    linear = [found for preparer in preparers.values() if (found := candidates.tf_idf(training, preparer))]
+    linear = [found for preparer in preparers.values() if (found := predictors.tf_idf(training, preparer))]
     if not linear:
         notes.append(f"There is no {TF_IDF} row: the genes outside the test do not give all three classes to fit it.")
     with TemporaryDirectory(prefix="vuswatch-") as scratch:
         bases = _untuned(study, origins, Path(scratch), notes)
-        blank = [candidates.from_checkpoint(name, checkpoint, None, reporter) for name, checkpoint in bases.items()]
+        untuned = [predictors.from_checkpoint(name, checkpoint, None, reporter) for name, checkpoint in bases.items()]
         drawn = {**bases, **{checkpoint.name: checkpoint for checkpoint in study.checkpoints}}
         maps = _maps(sample, drawn, study, reporter) if study.embeddings else None
 
-    everyone = study.at_most([row for row in rows if described["experts"] or not row.expert], MOST_FOR_ROLES)
-    roles = Preparer(Filter.EVIDENCE_ONLY, study.sentence_model).prepare(row.text for row in everyone)
+    for_roles = study.at_most([row for row in rows if described["experts"] or not row.expert], MOST_FOR_ROLES)
+    roles = Preparer(Filter.EVIDENCE_ONLY, study.sentence_model).prepare(row.text for row in for_roles)
     leading = [*tuned, *linear[:1]]
     return {
         "notice": NOTICE,
@@ -83,16 +83,16 @@ def evaluate(rows: Sequence[Labelled], study: Study, reporter: Reporter) -> dict
         ],
         "method": {"resamples": study.resamples, "seed": study.seed, "tf_idf_summaries": len(training)},
         "sample": {"summaries_in_file": len(rows), **described},
-        "classification": list(classification.overall(sample, [*tuned, *linear, *blank])),
+        "classification": list(classification.overall(sample, [*tuned, *linear, *untuned])),
         "by_lab": list(classification.by_lab(sample, leading)),
-        "roles": classification.role_shares(everyone, roles),
-        "functional": _functional(unseen, [*leading, *blank], preparers, study, notes) if study.assays else None,
+        "roles": classification.role_shares(for_roles, roles),
+        "functional": _functional(unseen, [*leading, *untuned], preparers, study, notes) if study.assays else None,
         "embeddings": maps,
         "notes": notes,
     }
 
 
-def _split(rows: Sequence[Labelled], records: Sequence[Seen | None]) -> tuple[list[Labelled], list[Labelled]]:
+def _split(rows: Sequence[Labelled], records: Sequence[SeenGenes | None]) -> tuple[list[Labelled], list[Labelled]]:
     """The genes that no model has seen, and the rest. A model with no record gets the split that `train` would make."""
     unseen: list[Labelled] = []
     rest: list[Labelled] = []
@@ -117,7 +117,7 @@ def _sample(
         )
     tested = [rows[index] for index in kept]
     texts = {name: [found[index].evidence for index in kept] for name, found in prepared.items()}
-    return Sample(tested, texts, study.resamples, study.seed), {
+    return Sample(rows=tested, texts=texts, resamples=study.resamples, seed=study.seed), {
         "experts": experts,
         "considered": len(rows),
         "statuses": {name: Counter(summary.status for summary in found) for name, found in prepared.items()},
@@ -132,7 +132,7 @@ def _untuned(study: Study, origins: Sequence[Provenance], scratch: Path, notes: 
     found = {}
     for number, name in enumerate(dict.fromkeys(names)):
         try:
-            found[f"{name}, untuned"] = candidates.untuned(name, study.seed, scratch / str(number))
+            found[f"{name}, untuned"] = predictors.untuned(name, study.seed, scratch / str(number))
         except UserError as error:
             if study.bases:
                 raise
@@ -152,7 +152,7 @@ def _maps(sample: Sample, checkpoints: dict[str, Checkpoint], study: Study, repo
 
 def _functional(
     unseen: Sequence[Labelled],
-    compared: Sequence[Candidate],
+    compared: Sequence[Predictor],
     preparers: dict[Filter, Preparer],
     study: Study,
     notes: list[str],
@@ -169,13 +169,13 @@ def _functional(
             "joins by gene and amino-acid change, and only if no model was trained on its gene."
         )
     results, points = [], {}
-    for candidate in compared:
-        preparer = preparers[classification.own_filter(candidate, study.filters)]
-        for subset, scored in functional.score_subsets(joined.uncertain, candidate.predict, preparer).items():
+    for predictor in compared:
+        preparer = preparers[classification.own_filter(predictor, study.filters)]
+        for subset, scored in functional.score_subsets(joined.uncertain, predictor.predict, preparer).items():
             rows = functional.table(scored, study.assays, study.shares, study.resamples, study.seed)
-            results += [{"model": candidate.name, "subset": subset, **row} for row in rows]
+            results += [{"model": predictor.name, "subset": subset, **row} for row in rows]
             if subset == functional.ALL:
-                points[candidate.name] = functional.points(scored, study.assays, study.shares)
+                points[predictor.name] = functional.points(scored, study.assays, study.shares)
     return {
         "shares": asdict(study.shares),
         "assays": [

@@ -43,7 +43,7 @@ def weigh_words(checkpoint: Checkpoint, text: str, factors: int) -> list[Word]:
     words, position = [], 0
     for indices, weight, row in zip(pieces, (weights / weights.sum()).tolist(), strengths.tolist(), strict=True):
         start, end = encoding.offsets[indices[0]][0], encoding.offsets[indices[-1]][1]
-        words.append(Word(text[position:start], text[start:end], weight, row))
+        words.append(Word(before=text[position:start], text=text[start:end], weight=weight, factors=row))
         position = end
     return words
 

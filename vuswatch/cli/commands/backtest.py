@@ -7,8 +7,13 @@ from typing import Annotated
 
 import typer
 
+from producer.ingest import Options
+from vuswatch import backtest as backtesting
+from vuswatch.choosing import Scoring
 from vuswatch.cli import options
 from vuswatch.cli.output import Format, FormatOption, JsonOption, note, print_json, print_rows
+from vuswatch_core import logs
+from vuswatch_core.backtest.measures import COLUMNS
 
 app = typer.Typer()
 
@@ -27,17 +32,14 @@ def backtest(
     as_json: JsonOption = False,
 ) -> None:
     """Rank an old release's VUS, and count how many of the top were reclassified. Your own store is not touched."""
-    from producer.ingest import Options
-    from vuswatch import backtest
-    from vuswatch.choosing import Scoring
-    from vuswatch_core import logs
-    from vuswatch_core.backtest.measures import COLUMNS
-
     logs.configure(quiet=True)
-    result = backtest.backtest(
-        backtest.Release(old, Options(old_date.date() if old_date else None, variants, genes=options.scope(genes))),
-        backtest.Release(new, Options(new_date.date() if new_date else None)),
-        Scoring(model, text_filter),
+    result = backtesting.backtest(
+        backtesting.Release(
+            old,
+            Options(release_date=old_date.date() if old_date else None, variants=variants, genes=options.scope(genes)),
+        ),
+        backtesting.Release(new, Options(release_date=new_date.date() if new_date else None)),
+        Scoring(model=model, filter=text_filter),
     )
     became = ", ".join(f"{count:,} {status}" for status, count in result.became.items())
     about = [f"The candidates of {result.old_release} were, by {result.new_release}: {became}. Model {result.model}."]
@@ -51,7 +53,7 @@ def backtest(
             for row in result.rows
             if row["taken"] < row["candidates"] and (row["reclassified"] or row["group"] == "all")
         ]
-        print_rows(rows, form, (*COLUMNS[:7], *COLUMNS[9:]))
+        print_rows(rows, form, [column for column in COLUMNS if column not in ("precision_low", "precision_high")])
     else:
         print_rows(result.rows, form, COLUMNS, about=about)
     for line in about:

@@ -5,13 +5,20 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, TypeVar
 
+import orjson
 import typer
 
 from vuswatch.cli import output
 from vuswatch.cli.commands.train import read_summaries
 from vuswatch.cli.options import SentenceModel
 from vuswatch_core.errors import UserError
+from vuswatch_core.model.checkpoint import DEFAULT_MODEL, resolve
 from vuswatch_core.text.prepared import Filter
+from vuswatch_core.training.run import Reporter
+from vuswatch_core.validation import pages, study
+from vuswatch_core.validation.assays import AssayFile, read_assays
+from vuswatch_core.validation.embeddings import require_umap
+from vuswatch_core.validation.functional import Shares
 
 app = typer.Typer()
 
@@ -51,25 +58,15 @@ def evaluate(
 ) -> None:
     """Test models on summaries of unseen genes and against functional assays, as the ClinVar-BERT paper did."""
     files = functional or []
-    page, twin = _outputs(out, [data, *files])
-
-    import orjson
-
-    from vuswatch_core.model.checkpoint import DEFAULT_MODEL, resolve
-    from vuswatch_core.training.run import Reporter
-    from vuswatch_core.validation import pages, study
-    from vuswatch_core.validation.assays import AssayFile, read_assays
-    from vuswatch_core.validation.embeddings import require_umap
-    from vuswatch_core.validation.functional import Shares
+    page, json_file = _outputs(out, [data, *files])
 
     if embeddings:
         require_umap()
-    described = zip(
-        files, _for_each(gene, files, "--gene"), _for_each(damaging_is, files, "--damaging-is"), strict=True
-    )
+    genes, ends = _for_each(gene, files, "--gene"), _for_each(damaging_is, files, "--damaging-is")
+    assay_files = map(AssayFile, files, genes, ends)
     plan = study.Study(
-        shares=Shares(damaging_share, functional_share),
-        assays=[assay for file in described for assay in read_assays(AssayFile(*file))],
+        shares=Shares(damaging=damaging_share, functional=functional_share),
+        assays=[assay for file in assay_files for assay in read_assays(file)],
         checkpoints=list(dict.fromkeys(map(resolve, model or [DEFAULT_MODEL]))),
         filters=tuple(dict.fromkeys(filters or Filter)),
         bases=base,
@@ -80,16 +77,16 @@ def evaluate(
         resamples=resamples,
         seed=seed,
     )
-    report = study.evaluate(read_summaries(data, variants), plan, Reporter(output.note, output.progress))
+    report = study.evaluate(read_summaries(data, variants), plan, Reporter(note=output.note, progress=output.progress))
     content = orjson.dumps(report, option=orjson.OPT_INDENT_2 | orjson.OPT_NON_STR_KEYS).decode()
-    write_file(twin, content + "\n")
-    write_file(page, pages.report_page(report))
+    pages.write_file(json_file, content + "\n")
+    pages.write_file(page, pages.report_page(report))
     if as_json:
         print(content)
     else:
         rows = (row | {key: pages.figure(row[key]) for key in _FIGURES} for row in report["classification"])
         output.print_rows(rows, output.Format.TABLE, ("tested_on", "model", "trained_on", "n", *_FIGURES))
-    for line in (*report["notes"], f"Wrote {page} and {twin}."):
+    for line in (*report["notes"], f"Wrote {page} and {json_file}."):
         output.note(line)
 
 
@@ -110,10 +107,3 @@ def _outputs(out: Path, inputs: list[Path]) -> tuple[Path, Path]:
     if clash := {path.resolve() for path in paths} & {path.resolve() for path in inputs}:
         raise UserError(f"the report would overwrite {clash.pop()}: choose another name with --out")
     return paths
-
-
-def write_file(path: Path, content: str) -> None:
-    try:
-        path.write_text(content, encoding="utf-8", errors="replace")
-    except OSError as error:
-        raise UserError(f"cannot write {path}: {error.strerror}") from error

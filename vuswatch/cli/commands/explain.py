@@ -2,20 +2,25 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from vuswatch.cli import output
-from vuswatch.cli.commands.evaluate import write_file
 from vuswatch.cli.commands.score import CheckOption
 from vuswatch.cli.options import SentenceModel
 from vuswatch_core.errors import UserError
 from vuswatch_core.export import printable
+from vuswatch_core.model import sanity
+from vuswatch_core.model.checkpoint import DEFAULT_MODEL, resolve
+from vuswatch_core.model.scorer import open_scorer
+from vuswatch_core.settings import Settings
+from vuswatch_core.store import models, variants
+from vuswatch_core.store.database import connected
+from vuswatch_core.store.models import Model
+from vuswatch_core.text.prepare import Preparer
 from vuswatch_core.text.prepared import Filter
-
-if TYPE_CHECKING:
-    from vuswatch_core.store.models import Model
+from vuswatch_core.validation import explanation
 
 app = typer.Typer()
 
@@ -35,14 +40,6 @@ def explain(
     as_json: output.JsonOption = False,
 ) -> None:
     """Show how each sentence moves a summary's score, and which words the model attends to."""
-    from vuswatch_core.model import sanity
-    from vuswatch_core.model.checkpoint import DEFAULT_MODEL, resolve
-    from vuswatch_core.model.scorer import open_scorer
-    from vuswatch_core.settings import Settings
-    from vuswatch_core.store.models import Model
-    from vuswatch_core.text.prepare import Preparer
-    from vuswatch_core.validation import explanation
-
     if (scv is None) == (text is None):
         raise UserError("give either an SCV accession or `--text SUMMARY`")
     chosen = Model()
@@ -61,19 +58,16 @@ def explain(
 
     result = {"scv": scv, **explanation.explain(text, preparer, checkpoint, scorer, factors)}
     if html:
-        from vuswatch_core.validation.pages import explanation_page
+        from vuswatch_core.validation import pages  # imports scikit-learn
 
-        write_file(html, explanation_page(result))
+        pages.write_file(html, pages.explanation_page(result))
     if as_json:
         output.print_json(result)
     else:
         _print(result)
 
 
-def _stored(identifier: str) -> "tuple[str, str | None, Model]":
-    from vuswatch_core.store import models, variants
-    from vuswatch_core.store.database import connected
-
+def _stored(identifier: str) -> tuple[str, str | None, Model]:
     scv = identifier.strip().upper().partition(".")[0]
     with connected() as connection:
         variant = variants.describe(connection, variants.find(connection, identifier))

@@ -10,6 +10,10 @@ import typer
 
 from vuswatch.cli.options import SentenceModel
 from vuswatch.cli.output import note, progress
+from vuswatch_core.model.checkpoint import DEFAULT_MODEL
+from vuswatch_core.model.inputs import read_inputs
+from vuswatch_core.model.summaries import BATCH, load_scorer, score_summaries
+from vuswatch_core.text.prepare import Preparer
 from vuswatch_core.text.prepared import Filter
 
 app = typer.Typer()
@@ -36,11 +40,6 @@ def score(
     sentence_model: SentenceModel = None,
 ) -> None:
     """Score the summaries in a file, with no database. Prints one JSON line for each, in order."""
-    from vuswatch_core.model.checkpoint import DEFAULT_MODEL
-    from vuswatch_core.model.inputs import read_inputs
-    from vuswatch_core.model.summaries import BATCH, load_scorer, score_summaries
-    from vuswatch_core.text.prepare import Preparer
-
     inputs = read_inputs(file)
     if not inputs:
         note(f"{file} holds no summaries.")

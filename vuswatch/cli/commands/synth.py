@@ -1,3 +1,5 @@
+"""`synth`."""
+
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -5,6 +7,9 @@ from typing import Annotated
 import typer
 
 from vuswatch.cli import output
+from vuswatch_core.synthetic.plan import Plan
+from vuswatch_core.synthetic.releases import write_tables, write_vcv
+from vuswatch_core.synthetic.summaries import read_texts
 
 app = typer.Typer()
 
@@ -32,11 +37,14 @@ def synth(
     gzip: Annotated[bool, typer.Option("--gzip/--plain", help="Compress the files.")] = True,
 ) -> None:
     """Write made-up ClinVar releases, of any size, and print their paths."""
-    from vuswatch_core.synthetic.plan import Plan
-    from vuswatch_core.synthetic.releases import write_tables, write_vcv
-    from vuswatch_core.synthetic.summaries import read_texts
-
-    plan = Plan(variants, seed, weekly_change, bulk_week, bulk_size, read_texts(texts) if texts else {})
+    plan = Plan(
+        variants=variants,
+        seed=seed,
+        weekly_change=weekly_change,
+        bulk_week=bulk_week,
+        bulk_size=bulk_size,
+        texts=read_texts(texts) if texts else {},
+    )
     weeks = week or [0, 1]
     for number in weeks:
         plan.size(number)  # refuses a week out of range before any is written

@@ -2,17 +2,21 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from producer.releases import read_release
 from vuswatch.cli import output
 from vuswatch_core.errors import UserError
+from vuswatch_core.tables.jsonl import is_json_lines
 from vuswatch_core.text.prepared import Filter
+from vuswatch_core.training.card import figures_table
+from vuswatch_core.training.labelled import Labelled, from_release, read_labelled
 from vuswatch_core.training.recipe import BIOBERT, SCREEN_GENES, Recipe, Tuning
-
-if TYPE_CHECKING:
-    from vuswatch_core.training.labelled import Labelled
+from vuswatch_core.training.run import Reporter, find_base, output_folder
+from vuswatch_core.training.sentence_labels import read_sentences
+from vuswatch_core.training.train_sentences import train_bert, train_linear
 
 app = typer.Typer()
 
@@ -30,15 +34,10 @@ class SentenceKind(StrEnum):
     BERT = "bert"
 
 
-def read_summaries(path: Path, variants: Path | None = None) -> "list[Labelled]":
+def read_summaries(path: Path, variants: Path | None = None) -> list[Labelled]:
     """Labelled summaries from JSON Lines or a ClinVar release, told apart by content."""
-    from vuswatch_core.tables.jsonl import is_json_lines
-    from vuswatch_core.training.labelled import from_release, read_labelled
-
     if is_json_lines(path):
         return read_labelled(path)
-
-    from producer.releases import read_release
 
     if rows := list(from_release(read_release(path, variants))):
         return rows
@@ -69,21 +68,37 @@ def train(
     as_json: output.JsonOption = False,
 ) -> None:
     """Fine-tune a model on labelled summaries, as ClinVar-BERT was, and test it on unseen genes."""
-    from vuswatch_core.training.run import Reporter, find_base, output_folder
-
     if not release.is_file():
         raise UserError(f"{release} is not a file")
-    tuning = Tuning(base, steps, epochs, batch_size, learning_rate, weight_decay, max_tokens, lora_rank, seed)
+    tuning = Tuning(
+        base=base,
+        steps=steps,
+        epochs=epochs,
+        batch_size=batch_size,
+        learning_rate=learning_rate,
+        weight_decay=weight_decay,
+        max_tokens=max_tokens,
+        lora_rank=lora_rank,
+        seed=seed,
+    )
     held_out = tuple(hold_out.upper().replace(",", " ").split())
-    recipe = Recipe(tuning, filter, sentence_model, held_out, drop_sentences, distil, made_up, adapter_only)
+    recipe = Recipe(
+        tuning=tuning,
+        filter=filter,
+        sentence_model=sentence_model,
+        held_out=held_out,
+        drop_sentences=drop_sentences,
+        distil=distil,
+        made_up=made_up,
+        adapter_only=adapter_only,
+    )
     with output_folder(out):
         find_base(base)
         rows = read_summaries(release, variants)
 
-        from vuswatch_core.training.card import figures_table
-        from vuswatch_core.training.train import train as run
+        from vuswatch_core.training.train import train as run  # imports torch, so mistakes are reported first
 
-        record = run(rows, recipe, out, Reporter(output.note, output.progress))
+        record = run(rows, recipe, out, Reporter(note=output.note, progress=output.progress))
     if as_json:
         output.print_json({key: value for key, value in record.items() if key != "groups"})
     else:
@@ -107,19 +122,22 @@ def train_sentences(
     seed: Seed = 0,
 ) -> None:
     """Train the classifier that tells evidence from description and conclusion, and print its figures as JSON."""
-    from vuswatch_core.training.run import Reporter, output_folder
-    from vuswatch_core.training.sentence_labels import read_sentences
-    from vuswatch_core.training.train_sentences import train_bert, train_linear
-
     if base and kind is SentenceKind.LINEAR:
         raise UserError("the linear kind has no base: add `--kind bert`, or leave out `--base`")
-    reporter = Reporter(output.note, output.progress)
+    reporter = Reporter(note=output.note, progress=output.progress)
     with output_folder(out):
         labelled = read_sentences(sentences)
         rows = read_summaries(summaries) if summaries else []
         if kind is SentenceKind.LINEAR:
             figures = train_linear(labelled, rows, seed, out, reporter)
         else:
-            tuning = Tuning(base or BIOBERT, steps, epochs, batch_size, learning_rate, seed=seed)
+            tuning = Tuning(
+                base=base or BIOBERT,
+                steps=steps,
+                epochs=epochs,
+                batch_size=batch_size,
+                learning_rate=learning_rate,
+                seed=seed,
+            )
             figures = train_bert(labelled, rows, tuning, out, reporter)
     output.print_json(figures)

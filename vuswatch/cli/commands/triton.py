@@ -8,6 +8,11 @@ from typing import Annotated
 import typer
 
 from vuswatch.cli.output import note
+from vuswatch_core.model.checkpoint import DEFAULT_MODEL, resolve
+from vuswatch_core.model.triton.client import Connection
+from vuswatch_core.model.triton.served import Served
+from vuswatch_core.model.triton.server import Listen, serve
+from vuswatch_core.settings import Settings
 
 app = typer.Typer()
 
@@ -34,10 +39,6 @@ def triton(
     tls_name: TlsName = None,
 ) -> None:
     """Serve models on NVIDIA Triton, and start it again whenever it stops scoring."""
-    from vuswatch_core.model.checkpoint import DEFAULT_MODEL, resolve
-    from vuswatch_core.model.triton.served import Served
-    from vuswatch_core.model.triton.server import Listen, serve
-
     checkpoints = [resolve(name) for name in model or [DEFAULT_MODEL]]
     served = Served(
         triton_models=tuple((checkpoint.name, checkpoint.revision) for checkpoint in checkpoints),
@@ -46,7 +47,7 @@ def triton(
     )
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
-        serve(served, Listen(host, grpc_port, metrics_port), tls_name, note)
+        serve(served, Listen(host=host, grpc_port=grpc_port, metrics_port=metrics_port), tls_name, note)
 
 
 @app.command()
@@ -55,8 +56,5 @@ def triton_health(
     tls_name: TlsName = None,
 ) -> None:
     """Run one inference on Triton. Exits 0 only if it scored."""
-    from vuswatch_core.model.triton.client import Connection
-    from vuswatch_core.settings import Settings
-
     fingerprint = Connection(url or Settings().triton_url or "127.0.0.1:8001", tls_name=tls_name).probe()
     print(f"ok {fingerprint}")

@@ -16,14 +16,14 @@ from vuswatch_core.training.labelled import LABELS, Labelled
 from vuswatch_core.training.metrics import Matrix, classes
 from vuswatch_core.training.recipe import Tuning
 from vuswatch_core.training.run import Reporter
-from vuswatch_core.training.split import RECORD, Seen, read_seen
+from vuswatch_core.training.split import RECORD, SeenGenes, read_seen_genes
 
 TF_IDF = "TF-IDF"
 _BATCH = 128
 
 
 @dataclass(frozen=True)
-class Candidate:
+class Predictor:
     name: str
     predict: Callable[[Sequence[str]], Matrix]
     trained_on: Filter | None = None
@@ -34,20 +34,20 @@ class Candidate:
 class Provenance:
     """What a checkpoint's folder says of its training."""
 
-    seen: Seen | None = field(repr=False)
+    seen: SeenGenes | None = field(repr=False)
     filter: Filter | None
     base: str | None
 
 
 def provenance(checkpoint: Checkpoint) -> Provenance:
     own = checkpoint.adapter or checkpoint.folder
-    seen = read_seen(own)
+    seen = read_seen_genes(own)
     recipe = read_json(own / RECORD).get("recipe", {})
     base = recipe.get("base") or read_json(own / "adapter_config.json").get("base_model_name_or_path")
-    return Provenance(seen, Filter(recipe["filter"]) if recipe.get("filter") else None, base)
+    return Provenance(seen=seen, filter=Filter(recipe["filter"]) if recipe.get("filter") else None, base=base)
 
 
-def from_checkpoint(name: str, checkpoint: Checkpoint, trained_on: Filter | None, reporter: Reporter) -> Candidate:
+def from_checkpoint(name: str, checkpoint: Checkpoint, trained_on: Filter | None, reporter: Reporter) -> Predictor:
     scorer = open_scorer(checkpoint)
     known: dict[str, Matrix] = {}
 
@@ -60,7 +60,7 @@ def from_checkpoint(name: str, checkpoint: Checkpoint, trained_on: Filter | None
                 known.update(zip(batch, scorer.score(batch).probabilities, strict=True))
         return np.array([known[text] for text in texts]).reshape(-1, len(LABELS))
 
-    return Candidate(name, predict, trained_on)
+    return Predictor(name, predict, trained_on)
 
 
 def untuned(base: str, seed: int, folder: Path) -> Checkpoint:
@@ -71,11 +71,11 @@ def untuned(base: str, seed: int, folder: Path) -> Checkpoint:
     return resolve(str(folder))
 
 
-def tf_idf(rows: Sequence[Labelled], preparer: Preparer) -> Candidate | None:
+def tf_idf(rows: Sequence[Labelled], preparer: Preparer) -> Predictor | None:
     """Fitted as `train` fits it. None unless the rows hold all three classes."""
     examples = corpus.thin(corpus.examples(rows, preparer)[0])
     if {example.row.label for example in examples} != set(LABELS):
         return None
     truth = classes(example.row.label for example in examples)
     predict = fit_baseline([example.evidence for example in examples], truth, corpus.weights(examples))
-    return Candidate(TF_IDF, predict, preparer.filter)
+    return Predictor(TF_IDF, predict, preparer.filter)
