@@ -89,7 +89,7 @@ def open_store(
 
 
 @contextmanager
-def connected(settings: Settings | None = None, *, if_missing: IfMissing = "create") -> Iterator[Connection]:
-    """For a command that needs just one connection."""
+def connected(settings: Settings | None = None, *, if_missing: IfMissing = "refuse") -> Iterator[Connection]:
+    """For a command that needs just one connection. Most of those only read, so it makes no store unless told to."""
     with open_store(settings, if_missing=if_missing) as store, store.connect() as connection:
         yield connection

@@ -47,7 +47,10 @@ def ingest(
         genes=options.scope(genes),
     )
     scoring = Scoring(model=model, filter=text_filter, sentence_model=sentence_model, score=score, wait=wait)
-    with open_store() as store, pipeline(store, scoring, reporter=TERMINAL) as steps:
+    with (
+        open_store(if_missing="temporary" if dry_run else "create") as store,
+        pipeline(store, scoring, reporter=TERMINAL) as steps,
+    ):
         print_release(steps.diff(file, how), as_json=as_json, dry_run=dry_run)
         if not dry_run:
             steps.finish()

@@ -45,7 +45,7 @@ def search(
     """Search Europe PMC for a variant. This sends its names and its gene there."""
     settings = LiteratureSettings()
     model = classifier.load(settings.literature_model)
-    with connected() as connection, europepmc.connect() as client:
+    with connected(if_missing="temporary") as connection, europepmc.connect() as client:
         variation_id, names = _identify(connection, variant, gene, rsid)
         output.note(f"Searching for {names.gene}: {', '.join(synonym.text for synonym in names.synonyms)}")
         with output.progress("Reading papers") as progress:
@@ -185,7 +185,11 @@ def curate(
     if not (wanted := wanted[:limit]):
         raise UserError(f"{export.name} has no variant {'of those genes ' * bool(genes)}with PS3 or BS3 and a PMID")
     rows: list[dict[str, object]] = []
-    with connected() as connection, europepmc.connect() as client, output.progress("Searching") as progress:
+    with (
+        connected(if_missing="temporary") as connection,
+        europepmc.connect() as client,
+        output.progress("Searching") as progress,
+    ):
         for done, each in enumerate(wanted):
             progress(done, len(wanted))
             # The export has no rsIDs.

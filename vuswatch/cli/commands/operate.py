@@ -76,7 +76,7 @@ def retry(
     from vuswatch_core.store import ledger
     from vuswatch_core.store.database import open_store
 
-    with open_store() as store, pipeline(store, Scoring(wait=wait), reporter=TERMINAL) as steps:
+    with open_store(if_missing="refuse") as store, pipeline(store, Scoring(wait=wait), reporter=TERMINAL) as steps:
         retried = ledger.retry(steps.context.connection, ids or None)
         if ids and not retried:
             raise UserError("none of these is a failed job: `vuswatch jobs --failed` lists those")
@@ -91,7 +91,7 @@ def run(model: options.Model = None) -> None:
     from vuswatch.pipeline import pipeline
     from vuswatch_core.store.database import open_store
 
-    with open_store() as store, pipeline(store, Scoring(model), reporter=TERMINAL) as steps:
+    with open_store(if_missing="refuse") as store, pipeline(store, Scoring(model), reporter=TERMINAL) as steps:
         steps.resume()
 
 

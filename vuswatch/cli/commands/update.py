@@ -67,7 +67,10 @@ def update(
     wanted = Wanted(_FORMATS[source], None if release is None else parse_month(release))
     how = Options(allow_removals=allow_removals, rebaseline=rebaseline, dry_run=dry_run, genes=options.scope(genes))
     scoring = Scoring(model=model, filter=text_filter, sentence_model=sentence_model, score=score, wait=wait)
-    with open_store() as store, pipeline(store, scoring, reporter=TERMINAL) as steps:
+    with (
+        open_store(if_missing="temporary" if dry_run else "create") as store,
+        pipeline(store, scoring, reporter=TERMINAL) as steps,
+    ):
         try:
             result = watching.check(steps, wanted, how, partial(steps.choose_model, load=not dry_run))
         except Exception as error:
