@@ -13,7 +13,7 @@ import pytest
 import yaml
 
 from deploy.stack import DEPLOY, PROCFILE, wait_until
-from tests.support.stack import VICTIMS, WORKERS, assert_same, running_stack, table, undisturbed
+from tests.support.stack import VICTIMS, WORKERS, assert_same, is_writing, running_stack, suspended, table, undisturbed
 from vuswatch_core.store.database import Store
 from vuswatch_core.synthetic.plan import Plan
 from vuswatch_core.synthetic.releases import write_vcv
@@ -103,6 +103,48 @@ def test_a_kill_loses_nothing(stack, series, victim):
     stack.wait_until_done(day, seconds=60)
     stack.wait_until_listening()
     assert_same(table(stack.store), expected)
+
+
+@pytest.mark.parametrize("victim", ["producer", "worker child", "worker"])
+def test_others_finish_the_work_of_a_process_that_is_suspended_in_its_commit(stack, series, victim):
+    path, day, expected = next(series)
+    with ExitStack() as suspension:
+        with ExitStack() as held:
+            if victim != "producer":
+                with stack.triton_frozen():
+                    stack.publish(path)
+                    stack.wait_until_busy(day)
+                    held.enter_context(commits_held(stack))
+            else:
+                held.enter_context(commits_held(stack))
+                stack.publish(path)
+            processes = stack.processes_of(victim)
+            wait_until(lambda: is_writing(stack.store, processes), "its commit to be under way")
+            suspension.enter_context(suspended(processes))
+        if victim == "producer":
+            done = stack.command("ingest", path, "--no-wait")
+            assert done.returncode == 0, done.stderr
+        stack.wait_until_done(day, seconds=60)
+    stack.wait_until_listening()
+    assert_same(table(stack.store), expected)
+    assert not stack.column("select id from job where failures > 0")
+
+
+def test_health_fails_while_every_workers_child_is_suspended(stack, series):
+    path, day, expected = next(series)
+    with suspended([child for worker in WORKERS for child in stack.processes_of("worker child", worker)]):
+        stack.publish(path)
+        wait_until(lambda: stack.has_loaded(day), "the release")
+        done = stack.command("health", "worker", service="worker-1")
+        assert done.returncode == 1 and "scoring is stopped" in done.stderr
+    stack.wait_until_done(day)
+    assert_same(table(stack.store), expected)
+
+
+def test_a_hung_postgresql_is_reported_within_the_scrape_timeout(stack):
+    with suspended(stack.processes_of("postgres")):
+        assert ("vuswatch_store_up", {}, 0) in stack.samples("worker-1")
+    wait_until(lambda: stack.metric("worker-1", "vuswatch_store_up"), "the store to be read again")
 
 
 def test_a_slow_triton_holds_the_work_back_in_postgresql(stack, series):

@@ -1,4 +1,4 @@
-"""The stack that `make stack` runs, on free ports and fed by a stand-in for NCBI, with ways to kill each part."""
+"""The stack that `make stack` runs, on free ports and fed by a stand-in for NCBI, with ways to stop each part."""
 
 import subprocess
 import sys
@@ -72,6 +72,30 @@ def kill_all(processes):
     wait_until(lambda: not any(map(_is_alive, processes)), "killed processes to go")
 
 
+@contextmanager
+def suspended(processes):
+    """SIGSTOP, and SIGCONT at the end for those that are still there."""
+    try:
+        for process in processes:
+            with suppress(psutil.NoSuchProcess):
+                process.suspend()
+        yield
+    finally:
+        for process in processes:
+            with suppress(psutil.NoSuchProcess):
+                process.resume()
+
+
+def is_writing(store, processes):
+    """Whether one of them is in a transaction that holds vuswatch's own locks, and has written."""
+    query = (
+        "select pid from pg_stat_activity join pg_locks using (pid) where locktype = 'advisory' and granted"
+        " and backend_xid is not null and application_name like any(%s)"
+    )
+    with store.connect() as connection:
+        return bool(connection.execute(query, [[f"% {process.pid}@%" for process in processes]]).fetchone())
+
+
 class Rig(Stack):
     def __init__(self, state, ncbi, model, concurrency=1, **settings):
         fetching = {"clinvar_url": ncbi.url, "check_hours": 1 / 3600, "fetch_wait_seconds": 0.01}
@@ -90,7 +114,7 @@ class Rig(Stack):
 
     def samples(self, service):
         """A service's metrics, as a list of (name, labels, value)."""
-        text = httpx.get(f"http://127.0.0.1:{self.ports[service]}/metrics", trust_env=False).text
+        text = httpx.get(f"http://127.0.0.1:{self.ports[service]}/metrics", trust_env=False, timeout=10).text
         return [sample[:3] for family in text_string_to_metric_families(text) for sample in family.samples]
 
     def metric(self, service, name, **labels):
@@ -129,16 +153,17 @@ class Rig(Stack):
     def stubs(self):
         return [process for process in self.family("triton") if process.name().startswith("triton_python")]
 
-    @contextmanager
+    def processes_of(self, victim, worker=WORKERS[0]):
+        """Those to suspend. For Triton that is not the stub, as the server takes its silence for its death."""
+        if victim == "triton":
+            return self.family("triton")[0].children()
+        if victim == "worker child":
+            return self.family(worker)[1:]
+        return self.family(worker if victim == "worker" else victim)
+
     def triton_frozen(self):
-        """Requests wait for as long as this lasts. Freezing the stub would not do: Triton takes that for its death."""
-        (server,) = self.family("triton")[0].children()
-        server.suspend()
-        try:
-            yield
-        finally:
-            with suppress(psutil.NoSuchProcess):
-                server.resume()
+        """Requests wait for as long as this lasts."""
+        return suspended(self.processes_of("triton"))
 
     def kill(self, victim, workers=WORKERS[:1]):
         """SIGKILL. Gives the services that are now down, or have to heal."""
