@@ -7,9 +7,10 @@ import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor, wait
+from contextlib import suppress
 from itertools import accumulate, pairwise
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 
 from vuswatch_core.cores import usable_cores
 
@@ -45,6 +46,19 @@ def _on_shared(work: Callable[[Batch], Result], hashes: list[int], bounds: list[
     return work(Batch(hashes, [bytes(_shared[start:end]) for start, end in pairwise(bounds)]))
 
 
+def _resume_children() -> None:
+    for child in multiprocessing.active_children():
+        with suppress(ProcessLookupError):
+            os.kill(cast(int, child.pid), signal.SIGCONT)
+
+
+def _result(future: Future[Result]) -> Result:
+    """A suspended child would hold up the ingest, and with it the store's locks, for ever."""
+    while not wait([future], timeout=1).done:
+        _resume_children()
+    return future.result()
+
+
 def in_processes(work: Callable[[Batch], Result], batches: Iterator[Batch]) -> Iterator[Result]:
     """The results, in order."""
     processes = min(usable_cores(), _MOST_PROCESSES)
@@ -63,6 +77,7 @@ def in_processes(work: Callable[[Batch], Result], batches: Iterator[Batch]) -> I
                     shared[start:end] = record
                 running.append(pool.submit(_on_shared, work, batch.hashes, bounds))
             if len(running) == slots:
-                yield running.popleft().result()
+                yield _result(running.popleft())
         for future in running:
-            yield future.result()
+            yield _result(future)
+        _resume_children()  # the pool waits for each to end

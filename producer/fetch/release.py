@@ -1,13 +1,13 @@
 """Downloads a release's files as one consistent set, and keeps no others."""
 
-import fcntl
 import hashlib
 import re
 import shutil
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import structlog
 from tenacity import RetryCallState, Retrying, retry_if_exception_type
@@ -17,6 +17,7 @@ from producer.fetch.layout import Location
 from producer.fetch.server import NotFoundError, Server, failure
 from vuswatch_core.errors import OutageError
 from vuswatch_core.progress import Progress
+from vuswatch_core.store.file_locks import SuspendedHolderError, leased_lock
 
 _ROUNDS = 3
 _log = structlog.get_logger(__name__)
@@ -38,17 +39,15 @@ class Fetched:
 def download_folder(home: Path) -> Iterator[Path]:
     """The folder, for one process at a time. A second waits, and then finds that nothing is new."""
     folder = home.expanduser() / "downloads"
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        lock = (folder / "lock").open("a")
-    except OSError as error:
-        raise OutageError(f"cannot download to {folder}: {error.strerror}") from error
-    with lock:
+    with ExitStack() as stack:
         try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            _log.info("waiting for another update")
-            fcntl.flock(lock, fcntl.LOCK_EX)
+            folder.mkdir(parents=True, exist_ok=True)
+            stack.enter_context(leased_lock(folder / "lock", "checking for a new release"))
+        except SuspendedHolderError as error:
+            _log.warning("downloading to a folder apart", cause=str(error))  # it may yet go on writing to its files
+            folder = Path(stack.enter_context(TemporaryDirectory(dir=folder)))
+        except OSError as error:
+            raise OutageError(f"cannot download to {folder}: {error.strerror}") from error
         yield folder
 
 

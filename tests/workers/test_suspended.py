@@ -1,21 +1,29 @@
 """A suspended process, or a hung PostgreSQL, holds nobody up for long and never in silence."""
 
+import multiprocessing
+import os
 import signal
 import socket
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from operator import itemgetter
 
 import pytest
 
 from deploy.stack import wait_until
+from producer.fetch.release import download_folder
 from producer.ingest import ingest
+from producer.parallel import Batch, in_processes
 from tests.support.releases import sub, text, vcv
+from vuswatch_core.errors import OutageError
 from vuswatch_core.jobs.stalls import why_scoring_is_stopped
 from vuswatch_core.metrics import gauges
 from vuswatch_core.store import ledger
 from vuswatch_core.store.database import Store
+from vuswatch_core.store.embedded import embedded_server
 from vuswatch_core.store.locks import Lock, hold
 
 HOLDER = """
@@ -65,6 +73,44 @@ def test_a_suspended_process_loses_every_kind_of_lock_and_a_quiet_one_keeps_its_
         _, its_log = quiet.communicate("\n")
         assert quiet.returncode == 0, its_log
         wait_until(lambda: f"Process {suspended[0].pid}@" in caplog.text + its_log, "the warning", 60)
+
+
+def test_an_update_goes_round_a_suspended_one_and_waits_for_a_running_one(store, home, monkeypatch, caplog):
+    monkeypatch.setenv("VUSWATCH_LEASE_SECONDS", "1")
+    code = "from producer.fetch.release import *\n    with download_folder(Path(os.environ['VUSWATCH_HOME'])): stay()"
+    with holding(f"import os; {code}") as (other,), ThreadPoolExecutor() as threads:
+
+        def folder_given():
+            with download_folder(home) as folder:
+                return folder
+
+        given = threads.submit(folder_given)
+        try:
+            wait_until(lambda: f"Waiting for process {other.pid}@" in caplog.text, "it to say so", 60)
+            assert not given.done()
+        finally:
+            other.send_signal(signal.SIGSTOP)
+        assert given.result(60).parent == home / "downloads"
+    assert folder_given() == home / "downloads" and not given.result().exists()
+
+
+def test_a_command_names_the_suspended_process_that_was_starting_the_server(store, home, monkeypatch):
+    monkeypatch.setenv("VUSWATCH_LEASE_SECONDS", "0.5")
+    home.mkdir()
+    code = f"from vuswatch_core.store.embedded import *\n    with leased_lock(Path('{home}/postgres.lock'), ''): stay()"
+    with holding(code) as (starter,):
+        starter.send_signal(signal.SIGSTOP)
+        with pytest.raises(OutageError, match=f"process {starter.pid}@.*suspended"), embedded_server(home):
+            pass
+
+
+def test_a_suspended_parser_is_resumed():
+    def batches():
+        yield Batch([1], [b"first"])
+        for child in multiprocessing.active_children():
+            os.kill(child.pid, signal.SIGSTOP)
+
+    assert list(in_processes(itemgetter(1), batches())) == [[b"first"]]
 
 
 def test_a_command_that_waits_says_for_what(store, db, tmp_path):

@@ -16,7 +16,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -28,6 +28,7 @@ from vuswatch_core.errors import OutageError, UserError
 from vuswatch_core.store import postmaster
 from vuswatch_core.store.as_root import AS_NOBODY, NOBODY, is_root, make_root_only, only_root_can_reach
 from vuswatch_core.store.binaries import find_binaries
+from vuswatch_core.store.file_locks import SuspendedHolderError, leased_lock, try_lock
 
 _OPTIONS = {
     "listen_addresses": "",
@@ -66,11 +67,8 @@ def _exclusive(path: Path) -> Iterator[IO[str]]:
         yield file
 
 
-def _try_lock(file: IO[str]) -> bool:
-    with suppress(BlockingIOError):
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        return True
-    return False
+def _starting_or_stopping(home: Path) -> AbstractContextManager[None]:
+    return leased_lock(home / "postgres.lock", "starting or stopping the embedded PostgreSQL")
 
 
 @contextmanager
@@ -122,7 +120,7 @@ class Embedded:
 
     def _has_processes(self) -> bool:
         with (self.home / "postgres.running").open("a") as running:
-            return not _try_lock(running)
+            return not try_lock(running)
 
     def _safe_place(self) -> Path:
         """Where the data belongs: as root, in a folder that nobody else can enter."""
@@ -191,7 +189,7 @@ class Embedded:
         """Start the server, unless another command has, or has left an orphan."""
         if self._ping() == pq.Ping.OK:
             return
-        with _exclusive(self.home / "postgres.lock"):
+        with _starting_or_stopping(self.home):
             if outdated := postmaster.listening_elsewhere(self.data):
                 os.kill(outdated, signal.SIGQUIT)  # with no checkpoint, which it would write to its former path
             if not self._wait_for_answer():
@@ -220,7 +218,9 @@ def embedded_server(home: Path, configured_bin: Path | None = None) -> Iterator[
         except OSError as error:
             raise UserError(f"cannot keep the store in {home}: {error.strerror}") from error
         server = Embedded(stack.enter_context(short_path(home)), configured_bin)
-        fcntl.flock(users, fcntl.LOCK_SH)
+        while not try_lock(users, shared=True):  # the last user is stopping the server
+            with _starting_or_stopping(server.home):
+                time.sleep(_POLL_SECONDS)
         try:
             server.ensure_running()
             yield server
@@ -229,7 +229,8 @@ def embedded_server(home: Path, configured_bin: Path | None = None) -> Iterator[
             raise
         finally:
             # The home may have been deleted meanwhile, whereupon the server stops by itself.
-            with suppress(FileNotFoundError), _exclusive(server.home / "postgres.lock"):
+            with suppress(FileNotFoundError, SuspendedHolderError), _starting_or_stopping(server.home):
                 fcntl.flock(users, fcntl.LOCK_UN)
-                if _try_lock(users):
+                if try_lock(users):
                     server.stop()
+                    fcntl.flock(users, fcntl.LOCK_UN)

@@ -22,11 +22,10 @@ from psycopg.conninfo import make_conninfo
 from psycopg.rows import dict_row
 
 from vuswatch_core.settings import Settings
-from vuswatch_core.store.locks import Wait, waits
+from vuswatch_core.store.locks import WAIT_WORTH_TELLING_SECONDS, Wait, waits
 from vuswatch_core.store.sql import Connection, queries
 
 _SQL = queries(__file__)
-_WAIT_WORTH_TELLING_SECONDS = 2
 
 # Not structlog, which prints to stdout in a command that has not set up its log.
 _log = logging.getLogger(__name__)
@@ -64,7 +63,7 @@ class _Heartbeat:
         told: set[Wait] = set()
         steady_since = last_beat = time.time()  # unlike the monotonic clock, it counts a laptop's sleep
         while True:
-            waiting = waits(own, _WAIT_WORTH_TELLING_SECONDS, ours_only=True)
+            waiting = waits(own, WAIT_WORTH_TELLING_SECONDS, ours_only=True)
             for wait in waiting - told:
                 _log.warning("Waiting for %s.", wait)
             told = waiting

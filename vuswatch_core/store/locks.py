@@ -7,6 +7,7 @@ from vuswatch_core.store.sql import Connection, queries
 
 _SQL = queries(__file__)
 _NAMESPACE = 0x56555357
+WAIT_WORTH_TELLING_SECONDS = 2
 
 
 class Lock(IntEnum):
