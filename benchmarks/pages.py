@@ -20,8 +20,9 @@ import httpx
 from vuswatch_core.alerts import history
 from vuswatch_core.panels import editing, entries
 from vuswatch_core.panels.panel import Panel
+from vuswatch_core.priority.filters import Sort
 from vuswatch_core.review import accounts, decisions, queue
-from vuswatch_core.review.terms import Secret, Sort, Verb
+from vuswatch_core.review.terms import Secret, Verb
 from vuswatch_core.store import status
 from vuswatch_core.store.database import connected
 from vuswatch_core.store.sql import Connection

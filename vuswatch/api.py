@@ -43,18 +43,19 @@ def rank(
 ) -> list[Row]:
     """The prioritization table of the store that the settings name, or of the embedded one in `home`."""
     from vuswatch_core.panels.panel import get
+    from vuswatch_core.priority import listing
+    from vuswatch_core.priority.row import TABLE_COLUMNS
     from vuswatch_core.ranking.rules import Direction
     from vuswatch_core.settings import Settings
-    from vuswatch_core.store import table
     from vuswatch_core.store.database import connected
 
     with connected(Settings(home=Path(home), database_url=None) if home else None) as connection:
         chosen = get(connection, panel) if panel else None
-        rows = table.ranked(
+        rows = listing.ranked(
             connection,
             Direction(direction),
             genes=[genes] if isinstance(genes, str) else genes,
             panel=chosen,
             limit=limit,
         )
-        return [{column: row[column] for column in table.COLUMNS} for row in rows]
+        return [{column: value for column, value in row.items() if column in TABLE_COLUMNS} for row in rows]

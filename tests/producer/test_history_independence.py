@@ -9,10 +9,11 @@ import pytest
 from producer import hashes
 from tests.support.releases import EXPERT, FLAGGED, NO_CRITERIA, SINGLE, VUS, rcv, sub, table, text, variant_table, vcv
 from tests.support.scoring import load
+from vuswatch_core.priority.listing import ranked
+from vuswatch_core.priority.row import TABLE_COLUMNS
 from vuswatch_core.ranking.rules import Direction
 from vuswatch_core.store import submissions
 from vuswatch_core.store.database import Store
-from vuswatch_core.store.table import COLUMNS, ranked
 
 CHOICES = {
     "variant": range(1, 7),
@@ -54,7 +55,9 @@ def state(store):
     with store.connect() as db:
         variant = "select to_jsonb(v) - 'record' as row from variant v order by variation_id"
         return {
-            "tables": [[[row[name] for name in COLUMNS] for row in ranked(db, direction)] for direction in Direction],
+            "tables": [
+                [[row[name] for name in TABLE_COLUMNS] for row in ranked(db, direction)] for direction in Direction
+            ],
             "submissions": [
                 {name: row[name] for name in submissions.COLUMNS if name != "template_id"}
                 for row in submissions.current(db)

@@ -11,9 +11,9 @@ from producer.readers import xml
 from tests.support.releases import FLAGGED, rcv, sub, table, text, variant_table, vcv
 from tests.support.scoring import load
 from vuswatch_core.errors import UserError
+from vuswatch_core.priority.listing import ranked
 from vuswatch_core.store import submissions, variants
 from vuswatch_core.store.database import Store
-from vuswatch_core.store.table import ranked
 
 A, B = sub(1, 10, summary=text(0.9)), sub(2, 20, "Pathogenic")
 JAN, FEB, MAR = "2025-01-06", "2025-02-03", "2025-03-03"

@@ -6,9 +6,9 @@ import pytest
 
 from tests.support.releases import EXPERT, FLAGGED, NO_CRITERIA, VUS, sub, text, vcv
 from tests.support.scoring import load
+from vuswatch_core.priority.listing import ranked
 from vuswatch_core.ranking.rules import Direction
 from vuswatch_core.store import variants
-from vuswatch_core.store.table import ranked
 
 
 def call(lab, year, what, **more):

@@ -1,11 +1,9 @@
 import random
-from itertools import product
 
 from tests.support.releases import EXPERT, sub, text
 from tests.support.review import add_panel, ids, rows
-from vuswatch_core.review.terms import Sort
-from vuswatch_core.store import table, table_query
-from vuswatch_core.store.filters import Filters, View
+from vuswatch_core.priority import listing
+from vuswatch_core.priority.filters import Filters, Sort, View
 
 
 def test_each_filter_and_order(db, week):
@@ -50,7 +48,7 @@ def test_each_filter_and_order(db, week):
     assert rows(db, None)[0]["reasons"] == []
     assert rows(db, strict)[1]["reasons"] == ["pooled: A has this, B has that"]
     assert ids(db, add_panel(db, "absent", ["GENE9"])) == []
-    counts, sampled = table.histogram(db, Filters(), View(), 20)
+    counts, sampled = listing.histogram(db, Filters(), View(), 20)
     assert ({place: count for place, count in enumerate(counts) if count}, sampled) == (
         {2: 1, 10: 1, 17: 1, 19: 1},
         False,
@@ -71,15 +69,14 @@ def test_the_queries_for_a_large_table_give_the_rows_of_those_for_a_small_one(db
     cases = [
         (Filters(sort=sort, direction=chance.choice(["pathogenic", "benign"]) if sort != "priority" else None), view)
         for sort in Sort
-        for view in (View(), View(panel.id), View(panel.id, 0.6), View(None, 0.95))
+        for view in (View(), View(panel_id=panel.id), View(panel_id=panel.id, threshold=0.6), View(threshold=0.95))
     ]
     db.execute("update pooled set pooled_score = variation_id % 7 / 7.0, pooled_benign = variation_id % 5 / 5.0")
     cases.append((Filters(pooled=0.5), View()))
-    expected = [list(table.listed(db, *case)) for case in cases]
-    monkeypatch.setattr(table_query, "FEW_ROWS", 0)
-    for many, (case, whole) in product((0, 1000), zip(cases, expected, strict=True)):
-        monkeypatch.setattr(table_query, "MANY_ROWS", many)
+    expected = [list(listing.listed(db, *case)) for case in cases]
+    monkeypatch.setattr(listing, "FEW_ROWS", 0)
+    for case, whole in zip(cases, expected, strict=True):
         assert len(whole) > 10
-        pages = [table.page(db, *case, 40, offset) for offset in (0, 40)]
+        pages = [listing.page(db, *case, 40, offset) for offset in (0, 40)]
         assert [row for page in pages for row in page.rows] == whole
         assert not pages[-1].more and pages[0].total in (len(whole), None)

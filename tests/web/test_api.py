@@ -5,8 +5,8 @@ from pathlib import Path
 
 from python_calamine import CalamineWorkbook
 
-from vuswatch.web import schemas
 from vuswatch_core.export import NOTICE
+from vuswatch_core.priority.row import QUEUE_COLUMNS
 from vuswatch_core.review import accounts, queue
 
 
@@ -62,4 +62,6 @@ def test_the_manual_names_every_call_and_filter(client, db):
     calls = {f"{method.upper()} {path}" for path, methods in paths.items() for method in methods}
     assert calls == set(re.findall(r"`((?:GET|POST) /api/\S+)`", manual))
     assert all(f"`{name}`" in manual for name in queue.QueueFilters.model_fields)
-    assert tuple(schemas.QueueRow.model_fields) == queue.COLUMNS
+    assert set(client.get("/openapi.json").json()["components"]["schemas"]["QueueRow"]["properties"]) == set(
+        QUEUE_COLUMNS
+    )

@@ -9,8 +9,8 @@ from producer.ingest import ingest
 from tests.support.releases import FLAGGED, sub, text, vcv
 from tests.support.scoring import StatedContext, StatedScorer, drain, load, run_jobs
 from vuswatch_core.errors import OutageError
+from vuswatch_core.priority.listing import ranked
 from vuswatch_core.store import ledger, models, scope, submissions
-from vuswatch_core.store.table import ranked
 from workers.runner import LOST_LEASES_TO_FAIL, run
 
 JAN, FEB = "2025-01-06", "2025-02-03"

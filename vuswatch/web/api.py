@@ -14,6 +14,7 @@ from vuswatch.web.routes.variants import found_variant
 from vuswatch.web.schemas import Page
 from vuswatch_core.alerts import history
 from vuswatch_core.panels.panel import Panel, describe
+from vuswatch_core.priority.row import QueueRow
 from vuswatch_core.review import decisions, queue
 from vuswatch_core.review.dossier import dossier
 from vuswatch_core.review.settling import settle
@@ -26,7 +27,7 @@ QueueWindow = Annotated[schemas.QueueWindow, Query()]
 Export = Annotated[ExportFilters, Query()]
 
 
-def _page(request: Request, window: schemas.Window, items: Sequence[Row], total: int | None, *, more: bool) -> Row:
+def _page(request: Request, window: schemas.Window, items: Sequence[object], total: int | None, *, more: bool) -> Row:
     path = request.scope["raw_path"].decode().partition("?")[0]
     following = with_query(path, request.url.query, offset=window.offset + window.limit)
     return {"items": items, "total": total, "next": following if more else None}
@@ -42,7 +43,7 @@ def _queue(request: Request, db: Connection, panel: Panel | None, window: schema
     return _page(request, window, found.rows, found.total, more=found.more)
 
 
-@router.get("/queue", response_model=Page[schemas.QueueRow])
+@router.get("/queue", response_model=Page[QueueRow])
 def whole_queue(request: Request, db: Db, _: User, window: QueueWindow) -> Row:
     """The prioritization table of all variants."""
     return _queue(request, db, None, window)
@@ -78,7 +79,7 @@ def panel_list(db: Db, panel: Viewed) -> dict[str, Any]:
     return describe(db, panel)
 
 
-@router.get("/panels/{panel}/queue", response_model=Page[schemas.QueueRow])
+@router.get("/panels/{panel}/queue", response_model=Page[QueueRow])
 def panel_queue(request: Request, db: Db, panel: Viewed, window: QueueWindow) -> Row:
     """A panel's queue, at its threshold and with its decisions."""
     return _queue(request, db, panel, window)

@@ -28,40 +28,6 @@ class Page(BaseModel, Generic[Item]):
     next: str | None = Field(description="The address of the following page.")
 
 
-class QueueRow(BaseModel):
-    rank: int = Field(description="The row's place in this list.")
-    variation_id: int
-    vcv: str
-    gene: str | None
-    name: str | None
-    consequence: str | None
-    status: str = Field(description="ClinVar's status, derived from the submissions.")
-    stars: int
-    pathogenic_calls: int
-    uncertain_calls: int
-    benign_calls: int
-    direction: str
-    score: float | None = Field(description="The highest vote. Null if only a rule lists the variant.")
-    labs_high: int = Field(description="Labs whose vote reaches the threshold.")
-    pooled_score: float | None = Field(description="The score of the labs' evidence together.")
-    reasons: list[str]
-    lof_doubt: str | None = Field(description="`submitter`, `gene` or `unrated`: why loss of function is in doubt.")
-    set_by: str | None = Field(description="The SCV behind the score.")
-    set_by_submitter: str | None
-    first_flagged: date | None
-    evidence_changed: date | None
-    state: str
-    assignee: str | None
-    dismissed_because: str | None
-    snoozed_until: date | None
-    returned_for: list[str] = Field(description="What was new when it came back.")
-    rsid: str | None
-    grch38: str | None
-    grch37: str | None
-    release_date: date | None
-    model: str | None
-
-
 class Action(BaseModel):
     id: int
     at: datetime

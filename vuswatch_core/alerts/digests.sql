@@ -50,7 +50,7 @@ from (
     select tier(standing, votes[2], %(threshold)s::real), reasons
     from priority
     where direction = 'pathogenic'
-      and (genes && array(select gene from watched_gene where panel_id = %(panel)s)
+      and (gene_set = any(array(select gene_set from gene_set join watched_gene using (gene) where panel_id = %(panel)s))
            or variation_id = any(array(select variation_id from watched_variant where panel_id = %(panel)s)))
 ) queue;
 

@@ -3,7 +3,7 @@
 from itertools import zip_longest
 
 from vuswatch_core.panels.panel import from_row
-from vuswatch_core.store import table
+from vuswatch_core.priority import listing
 from vuswatch_core.store.sql import Connection, queries
 
 _SQL = queries(__file__)
@@ -15,7 +15,7 @@ def tops(connection: Connection, size: int, *, opted_in: bool = False) -> list[i
     Every queue's first comes before any queue's second.
     """
     panels = [*map(from_row, connection.execute(_SQL["panels"], [opted_in])), *([] if opted_in else [None])]
-    queues = [list(table.ranked(connection, panel=panel, limit=size)) for panel in panels]
+    queues = [list(listing.ranked(connection, panel=panel, limit=size)) for panel in panels]
     return list(dict.fromkeys(row["variation_id"] for rows in zip_longest(*queues) for row in rows if row))
 
 

@@ -40,7 +40,7 @@ group by stage;
 select direction, labs,
        (select count(*) from ranking r
         where r.model_id = (select id from active_model) and r.direction = d.direction
-          and tier(r.standing, r.votes[2], 0.8) = t.tier) as value
+          and r.score >= 0.8::real and tier(r.standing, r.votes[2], 0.8) = t.tier) as value
 from (values ('pathogenic'), ('benign')) d (direction), (values (1, 'one'), (2, 'several')) t (tier, labs);
 
 -- name: undelivered_message_age_seconds

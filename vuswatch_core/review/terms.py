@@ -26,35 +26,6 @@ class Verb(StrEnum):
     REOPEN = "reopen"
 
 
-class State(StrEnum):
-    """Which of a panel's variants to list."""
-
-    OPEN = "open"
-    RETURNED = "returned"
-    TAKEN = "taken"
-    SNOOZED = "snoozed"
-    DISMISSED = "dismissed"
-    ALL = "all"
-
-
-class Sort(StrEnum):
-    PRIORITY = "priority"
-    SCORE = "score"
-    POOLED = "pooled"
-    NEWEST = "newest"
-    OLDEST = "oldest"
-    CHANGED = "changed"
-    STARS = "stars"
-    GENE = "gene"
-
-
-class Lof(StrEnum):
-    """What to do with truncating variants whose gene's loss-of-function mechanism is in doubt."""
-
-    HIDE = "hide"
-    ONLY = "only"
-
-
 DONE = {
     "take": "took up",
     "assign": "assigned",

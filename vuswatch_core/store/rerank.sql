@@ -13,7 +13,7 @@ with eligible as (
     having bool_or(s.label = 'VUS' and o.scv is not null or s.term in ('vus-high', 'vus-low') or s.stars >= 3)
         or min(s.label) <> max(s.label)
 )
-select variation_id, listed_genes(v.genes), (select release_date from release where id = calls.changed_in),
+select variation_id, listed_genes(v.genes)::text, (select release_date from release where id = calls.changed_in),
        calls.calls, v.gene, v.consequence, v.name, v.haploinsufficiency,
        -- Summaries are fetched only for what may be truncating.
        case when coalesce(v.consequence ~ 'nonsense|frameshift|stop|splice', v.name ~ 'Ter|\*|fs|[0-9][+-][12]')
@@ -29,6 +29,9 @@ lateral (
     left join outcome o on o.model_id = %(model)s and o.scv = s.scv
     where s.variation_id = v.variation_id
 ) calls
+
+-- name: add_gene_sets
+insert into gene_set select unnest(gene_set::text[]), gene_set from unnest(%s::text[]) gene_set on conflict do nothing;
 
 -- name: clear
 -- `+ 0` keeps the planner off the indexes that begin with model_id: it takes a new model's rows for a handful.

@@ -6,7 +6,7 @@ with waiting as (
 select (select release_date from last_release),
        (select format from last_release),
        (select coalesce(sum(added - removed), 0) from release) as submissions,
-       (select count(*) from priority where direction = 'pathogenic' and tier(standing, votes[2], 0.8) > 0) as high,
+       (select count(*) from priority where direction = 'pathogenic' and score >= 0.8::real and standing >= 0.8::real) as high,
        coalesce(sum(submissions) filter (where state = 'pending' and model_state = 'active'), 0)::bigint as pending,
        coalesce(sum(submissions) filter (where state = 'failed' and model_state = 'active'), 0)::bigint as failed,
        coalesce(sum(submissions) filter (where model_state = 'next'), 0)::bigint as left_for_next_model,

@@ -5,10 +5,11 @@ import re
 from vuswatch_core.clinvar.records import MAX_PANEL_GENES
 from vuswatch_core.errors import UserError
 from vuswatch_core.evidence.report import variant_evidence
+from vuswatch_core.priority.row import reasons_in_words
 from vuswatch_core.ranking.calls import Call, aggregate
 from vuswatch_core.ranking.explanations import why_no_vote, why_placed
 from vuswatch_core.ranking.rules import HIGH, Direction
-from vuswatch_core.store import submissions, table
+from vuswatch_core.store import submissions
 from vuswatch_core.store.sql import Connection, Row, one, queries
 
 _SQL = queries(__file__)
@@ -54,7 +55,7 @@ def _ranking(row: Row, threshold: float) -> Row:
     return {
         "score": row["score"],
         "labs_high": sum(vote >= threshold for vote in row["votes"]),
-        "reasons": table.reasons(row, threshold),
+        "reasons": reasons_in_words(row, threshold),
         "set_by": row["voters"][0] if row["voters"] else None,
         "ratio": row["ratio"],
     }

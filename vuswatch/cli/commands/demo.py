@@ -22,8 +22,9 @@ def demo() -> None:
     from vuswatch_core.alerts import history, message
     from vuswatch_core.alerts.settings import AlertSettings
     from vuswatch_core.panels import editing, entries
+    from vuswatch_core.priority import listing
+    from vuswatch_core.priority.row import TABLE_COLUMNS
     from vuswatch_core.settings import Settings
-    from vuswatch_core.store import table
     from vuswatch_core.store.database import open_store
     from vuswatch_core.store.migrate import migrate
     from vuswatch_core.synthetic.demo import GENES, demo_releases
@@ -42,11 +43,11 @@ def demo() -> None:
         for release in demo_releases(home):
             print_release(report := steps.diff(release, Options()), as_json=False)
             steps.finish()
-        rows = list(table.ranked(connection))
+        rows = list(listing.ranked(connection))
         digest = history.digest(connection, panel.id, history.digests(connection, panel.id)[0]["id"])
 
     print(f"\nThe top of the prioritization table, of {len(rows)} rows:\n")
-    print_rows(rows[:_ROWS], Format.TABLE, table.COLUMNS[:7])
+    print_rows(rows[:_ROWS], Format.TABLE, TABLE_COLUMNS[:7])
     print(f"\n{provenance(report.release_date, 'starter')}\n\nThe digest for the panel of {', '.join(GENES)}:\n")
     print(message.text(message.payload(digest, AlertSettings().public_url)))
     (plot := home / "scores.svg").write_text(score_distribution([row["score"] for row in rows]), "utf-8")

@@ -27,13 +27,15 @@ def rank(
     """The prioritization table: the variants most worth another look come first."""
     from vuswatch.cli.reports import provenance
     from vuswatch_core.panels import panel as panels
-    from vuswatch_core.store import status, table
+    from vuswatch_core.priority import listing
+    from vuswatch_core.priority.row import TABLE_COLUMNS
+    from vuswatch_core.store import status
     from vuswatch_core.store.database import connected
 
     with connected() as connection:
         chosen = panels.get(connection, panel) if panel else None
         about = status.provenance(connection)
-        rows = table.ranked(
+        rows = listing.ranked(
             connection,
             direction,
             genes=options.symbols(gene),
@@ -42,7 +44,7 @@ def rank(
         )
         footer = provenance(about["release_date"], about["model"])
         with closing(rows):
-            print_rows(rows, form, table.COLUMNS, (*table.COLUMNS[:8], "lof_doubt"), about=[footer])
+            print_rows(rows, form, TABLE_COLUMNS, (*TABLE_COLUMNS[:8], "lof_doubt"), about=[footer])
     if not about["loaded"]:
         note("No release is loaded yet: run `vuswatch update`, or `vuswatch ingest FILE`.")
     elif about["unfinished"]:

@@ -10,8 +10,9 @@ import typer
 from vuswatch.cli import options
 from vuswatch.cli.output import Format, FormatOption, LimitOption, note, print_rows, row_limit
 from vuswatch_core.errors import UserError
+from vuswatch_core.priority.filters import DecisionState, Lof, Sort
 from vuswatch_core.ranking.rules import REASONS, Direction
-from vuswatch_core.review.terms import DONE, Lof, Role, Sort, State, Verb
+from vuswatch_core.review.terms import DONE, Role, Verb
 
 if TYPE_CHECKING:
     from vuswatch_core.panels.panel import Panel
@@ -28,7 +29,9 @@ def list_queue(
     panel: Annotated[str | None, typer.Option(help="Default: all variants, with no decisions.")] = None,
     gene: options.Gene = None,
     direction: Annotated[Direction, typer.Option(case_sensitive=False)] = Direction.PATHOGENIC,
-    state: Annotated[State, typer.Option(case_sensitive=False, help="Where the decision stands.")] = State.OPEN,
+    state: Annotated[
+        DecisionState, typer.Option(case_sensitive=False, help="Where the decision stands.")
+    ] = DecisionState.OPEN,
     assignee: Annotated[str | None, typer.Option(help="A user's name, or `nobody`.")] = None,
     consequence: Annotated[str | None, typer.Option(help="Such as 'missense variant'.")] = None,
     status: Annotated[str | None, typer.Option(help="VUS, conflicting, P/LP or B/LB.")] = None,

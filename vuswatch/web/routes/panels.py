@@ -11,13 +11,13 @@ from vuswatch.web.routes.queues import PAGE_ROWS, deciding
 from vuswatch_core.alerts import history
 from vuswatch_core.errors import UserError
 from vuswatch_core.panels import panel as panels
+from vuswatch_core.priority import listing
+from vuswatch_core.priority.filters import Filters, View
 from vuswatch_core.ranking.rules import Direction
 from vuswatch_core.review import decisions
 from vuswatch_core.review.accounts import Account
 from vuswatch_core.review.settling import settle
 from vuswatch_core.review.terms import Role
-from vuswatch_core.store import table
-from vuswatch_core.store.filters import Filters, View
 from vuswatch_core.store.sql import Connection, Row
 
 router = APIRouter()
@@ -38,7 +38,7 @@ def found_digest(db: Connection, panel: panels.Panel, number: int) -> Row:
 def distributions(db: Connection, view: View) -> list[Row]:
     figures = []
     for direction in Direction:
-        counts, sampled = table.histogram(db, Filters(direction=direction), view, pictures.BINS)
+        counts, sampled = listing.histogram(db, Filters(direction=direction), view, pictures.BINS)
         picture = pictures.score_histogram(counts, view.threshold, direction)
         figures.append({"direction": direction, "variants": sum(counts), "sampled": sampled, "picture": picture})
     return figures
@@ -67,7 +67,9 @@ def whole_scores(request: Request, db: Db) -> Response:
 
 @router.get("/panels/{panel}/scores")
 def panel_scores(request: Request, db: Db, panel: Viewed) -> Response:
-    return page(request, db, "scores.html", panel, figures=distributions(db, View(panel.id, panel.threshold)))
+    return page(
+        request, db, "scores.html", panel, figures=distributions(db, View(panel_id=panel.id, threshold=panel.threshold))
+    )
 
 
 @router.get("/panels/{panel}/digests")
@@ -83,7 +85,7 @@ def digest(
     settle(db)
     rows = found["rows"][(at - 1) * PAGE_ROWS : at * PAGE_ROWS]
     shown = [{**row, "decision": decisions.current(db, panel.id, row["variation_id"])} for row in rows]
-    paged = table.Page(shown, len(found["rows"]) > at * PAGE_ROWS, len(found["rows"]))
+    paged = listing.Page(shown, len(found["rows"]) > at * PAGE_ROWS, len(found["rows"]))
     return page(request, db, "digest.html", panel, digest=found, found=paged, at=at, **deciding(db, panel, done))
 
 
@@ -91,5 +93,5 @@ def digest(
 def audit(request: Request, db: Db, panel: Viewed, at: PageNumber = 1, done: int | None = None) -> Response:
     settle(db)
     rows = decisions.trail(db, panel.id, limit=PAGE_ROWS + 1, offset=(at - 1) * PAGE_ROWS)
-    found = table.Page(rows[:PAGE_ROWS], len(rows) > PAGE_ROWS, decisions.count(db, panel.id))
+    found = listing.Page(rows[:PAGE_ROWS], len(rows) > PAGE_ROWS, decisions.count(db, panel.id))
     return page(request, db, "audit.html", panel, found=found, at=at, **deciding(db, panel, done))

@@ -91,7 +91,7 @@ def panel_export(db: Db, panel: Viewed, filters: Annotated[ExportFilters, Query(
 @router.get("/panels/{panel}/next")
 def next_variant(request: Request, db: Db, panel: Viewed, filters: Annotated[NextFilters, Query()]) -> Response:
     """The variant after this one on its page of the queue or, if a decision has taken it off, the page's first."""
-    found = queue.page(db, panel, filters, PAGE_ROWS + 1, (filters.page - 1) * PAGE_ROWS, counted=False)
+    found = queue.page(db, panel, filters, PAGE_ROWS + 1, (filters.page - 1) * PAGE_ROWS)
     ids = [row["variation_id"] for row in found.rows]
     place = ids.index(filters.after) + 1 if filters.after in ids else 0
     number = filters.page + place // PAGE_ROWS

@@ -11,8 +11,8 @@ from vuswatch.web.access import Db
 from vuswatch.web.downloads import Format, download
 from vuswatch.web.rendering import page
 from vuswatch_core import export
+from vuswatch_core.priority.filters import Filters
 from vuswatch_core.store import status, submissions
-from vuswatch_core.store.filters import Filters
 
 router = APIRouter()
 PLOTTED = 12

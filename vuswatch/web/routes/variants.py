@@ -12,11 +12,13 @@ from vuswatch.web.rendering import page, panel_path, redirect, with_query
 from vuswatch.web.routes.queues import deciding
 from vuswatch_core.errors import UserError
 from vuswatch_core.panels.panel import Panel
+from vuswatch_core.priority import listing
+from vuswatch_core.priority.filters import DecisionState
 from vuswatch_core.ranking.rules import Direction
 from vuswatch_core.review import dossier, queue
 from vuswatch_core.review.accounts import Account
-from vuswatch_core.review.terms import Role, State
-from vuswatch_core.store import table, variants
+from vuswatch_core.review.terms import Role
+from vuswatch_core.store import variants
 from vuswatch_core.store.sql import Connection
 
 router = APIRouter()
@@ -55,13 +57,13 @@ def panel_variant(
 
 
 def _gene(request: Request, db: Connection, panel: Panel | None, symbol: str, direction: Direction) -> Response:
-    filters = queue.QueueFilters(gene=[symbol], direction=direction, state=State.ALL)
+    filters = queue.QueueFilters(gene=[symbol], direction=direction, state=DecisionState.ALL)
     view = queue.view(panel, filters)
-    found = queue.page(db, panel, filters, PLOTTED, counted=False)
+    found = queue.page(db, panel, filters, PLOTTED)
     # A neighbour's variant is listed, but its position is on the neighbour's protein.
     own = [row for row in found.rows if (row["gene"] or "").upper() == symbol.upper()]
     link = f"{panel_path(panel.name) if panel else ''}/variants/"
-    counts, sampled = table.histogram(db, filters, view, pictures.BINS)
+    counts, sampled = listing.histogram(db, filters, view, pictures.BINS)
     return page(
         request,
         db,

@@ -2,23 +2,52 @@
 
 from dataclasses import dataclass
 from datetime import date
+from enum import StrEnum
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from vuswatch_core.ranking.rules import HIGH, REASONS, Direction
-from vuswatch_core.review.terms import Lof, Sort, State
 
 STATUSES = ("VUS", "conflicting", "P/LP", "B/LB")
 
 
-@dataclass(frozen=True)
+class DecisionState(StrEnum):
+    """Which of a panel's variants to list."""
+
+    OPEN = "open"
+    RETURNED = "returned"
+    TAKEN = "taken"
+    SNOOZED = "snoozed"
+    DISMISSED = "dismissed"
+    ALL = "all"
+
+
+class Sort(StrEnum):
+    PRIORITY = "priority"
+    SCORE = "score"
+    POOLED = "pooled"
+    NEWEST = "newest"
+    OLDEST = "oldest"
+    CHANGED = "changed"
+    STARS = "stars"
+    GENE = "gene"
+
+
+class Lof(StrEnum):
+    """What to do with truncating variants whose gene's loss-of-function mechanism is in doubt."""
+
+    HIDE = "hide"
+    ONLY = "only"
+
+
+@dataclass(frozen=True, kw_only=True)
 class View:
     """Whose table it is. The state and the assignee are those of the panel's decisions."""
 
     panel_id: int | None = None
     threshold: float = HIGH
-    state: State = State.ALL
+    state: DecisionState = DecisionState.ALL
     assignee: str | None = None
 
 
@@ -38,6 +67,13 @@ class Filters(BaseModel):
     flagged_since: date | None = Field(default=None, description="First flagged in a release of this date or later.")
     changed_since: date | None = Field(default=None, description="Evidence changed in a release of this date or later.")
     sort: Sort = Field(default=Sort.PRIORITY, description="`newest` and `oldest` go by when it was first flagged.")
+
+    @property
+    def asks_about_ranking(self) -> bool:
+        """Whether there is a filter that only a ranked variant can pass."""
+        of_any_variant = {"direction", "gene", "consequence", "sort"}
+        given = (getattr(self, name) for name in Filters.model_fields if name not in of_any_variant)
+        return any(value and value is not Lof.HIDE for value in given)
 
     @model_validator(mode="before")
     @classmethod

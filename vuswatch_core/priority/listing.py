@@ -1,0 +1,176 @@
+"""Reads the prioritization table: in full, a page at a time, or as a histogram.
+
+What costs is fetching a row. If few rows pass the filters, they are all fetched and sorted. If many do, an index is
+read in the order that was asked for, until the page is full.
+"""
+
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import Generic, TypeVar
+
+from psycopg.pq import TransactionStatus
+
+from vuswatch_core.clinvar.vocabulary import Label
+from vuswatch_core.panels.panel import Panel
+from vuswatch_core.priority.filters import DecisionState, Filters, Sort, View
+from vuswatch_core.priority.row import QueueRow, queue_row
+from vuswatch_core.ranking.calls import Call, aggregate
+from vuswatch_core.ranking.rules import Direction
+from vuswatch_core.store.sql import Connection, Row, one, queries, stream
+
+_SQL = queries(__file__)
+Item = TypeVar("Item")
+FEW_ROWS = 6_000
+"""Up to about this many rows are counted and sorted for a page."""
+_BATCH = 5_000
+_SAMPLE_ROWS = 50_000
+
+# No one index gives these orders, so they are read in sections, each of which an index does give.
+# A later section is read only if the page is not full yet. The `passing` query says what each holds.
+_SECTIONS = {
+    Sort.PRIORITY: ("two_high_labs", "one_high_lab", "overruled", "low_score", "no_score"),
+    Sort.POOLED: ("pooled", "not_pooled"),
+    Sort.GENE: ("named_genes", "other_genes"),
+}
+
+
+@dataclass(frozen=True)
+class Page(Generic[Item]):
+    rows: Sequence[Item]
+    more: bool
+    total: int | None
+    """None when there are too many to count at once."""
+
+
+@contextmanager
+def _one_snapshot(connection: Connection) -> Iterator[None]:
+    """Without it, a row that is ranked anew between two queries could be in neither."""
+    outermost = connection.info.transaction_status is TransactionStatus.IDLE
+    with connection.transaction(force_rollback=True):
+        if outermost:
+            connection.execute("set transaction isolation level repeatable read")
+        yield
+
+
+def _parameters(connection: Connection, filters: Filters, view: View) -> Row:
+    """The values of the `passing` query. A filter that is null is not applied."""
+    unassigned = view.assignee == "nobody"
+    parameters = {name: value or None for name, value in filters.model_dump().items()} | {
+        "gene": filters.gene,
+        "panel": view.panel_id,
+        "threshold": view.threshold,
+        "state": view.state,
+        "assignee": None if unassigned else view.assignee,
+        "unassigned": unassigned,
+    }
+    parameters |= dict.fromkeys(
+        ["watched_gene_sets", "watched_variants", "named_genes", "decided_variants", "section", "limit"]
+    )
+    parameters |= one(connection, _SQL["gene_sets"], parameters) | {"hidden_variants": []}
+    if view.panel_id:
+        parameters |= one(connection, _SQL["watched"], parameters)
+    if parameters["assignee"] or view.state not in (DecisionState.OPEN, DecisionState.ALL):
+        parameters |= one(connection, _SQL["decided"], parameters) | {"watched_gene_sets": None}
+    return parameters | {"named_genes": filters.gene or parameters["named_genes"]}
+
+
+def _few_pass(connection: Connection, parameters: Row) -> bool:
+    """By the planner's estimate, which reads no row."""
+    if parameters["decided_variants"] is not None:
+        return True
+    plan = one(connection, f"explain (format json) {_SQL['passing']}", parameters | {"sort": None})["QUERY PLAN"]
+    return bool(plan[0]["Plan"]["Plan Rows"] < FEW_ROWS)
+
+
+def _ids(connection: Connection, query: str, parameters: Row) -> list[int]:
+    return [row["variation_id"] for row in connection.execute(_SQL[query], parameters, prepare=False)]
+
+
+def _unranked_ids(connection: Connection, filters: Filters, parameters: Row) -> list[int]:
+    return [] if filters.asks_about_ranking else _ids(connection, "unranked", parameters)
+
+
+def _first_ids(connection: Connection, parameters: Row, wanted: int) -> list[int]:
+    ids: list[int] = []
+    for section in _SECTIONS.get(parameters["sort"], [None]):
+        if len(ids) < wanted:
+            ids += _ids(connection, "passing", parameters | {"section": section, "limit": wanted - len(ids)})
+    return ids
+
+
+def _status_of_unranked(connection: Connection, variation_id: int) -> Row:
+    submissions = connection.execute(_SQL["submissions"], [variation_id]).fetchall()
+    labels = [row["label"] for row in submissions if row["status"] != "flagged"]
+    return {
+        **aggregate(map(Call.from_row, submissions))._asdict(),
+        "calls": [labels.count(label) for label in (Label.PATHOGENIC, Label.UNCERTAIN, Label.BENIGN)],
+        "why_unranked": "not ranked" if submissions else "withdrawn from ClinVar",
+    }
+
+
+def _rows(connection: Connection, ids: Sequence[int], parameters: Row, first_rank: int) -> Iterator[QueueRow]:
+    details = connection.execute(_SQL["details"], parameters | {"chosen": ids}, prepare=False).fetchall()
+    for rank, stored in enumerate(details, first_rank):
+        if stored["status"] is None:
+            stored |= _status_of_unranked(connection, stored["variation_id"])
+        yield queue_row(stored, rank, parameters["threshold"])
+
+
+def page(connection: Connection, filters: Filters, view: View, limit: int, offset: int = 0) -> Page[QueueRow]:
+    end = offset + limit
+    with _one_snapshot(connection):
+        parameters = _parameters(connection, filters, view)
+        few = _few_pass(connection, parameters)
+        connection.execute(_SQL["planner_settings"], {"in_index_order": not few})
+        if few:
+            ids = _ids(connection, "passing", parameters) + _unranked_ids(connection, filters, parameters)
+        else:
+            ids = _first_ids(connection, parameters, end + 1)
+        connection.execute(_SQL["planner_settings"], {"in_index_order": True})
+        rows = list(_rows(connection, ids[offset:end], parameters, offset + 1))
+    return Page(rows=rows, more=len(ids) > end, total=len(ids) if few or len(ids) <= end else None)
+
+
+def listed(
+    connection: Connection, filters: Filters, view: View, limit: int | None = None
+) -> Generator[QueueRow, None, None]:
+    """Every row that passes, in order. `rank` counts the rows given."""
+    if limit is not None and limit <= _BATCH:
+        yield from page(connection, filters, view, limit).rows
+        return
+    with _one_snapshot(connection):
+        parameters = _parameters(connection, filters, view) | {"limit": limit}
+        with closing(stream(connection, _SQL["passing"], parameters)) as passing:
+            ranked_ids = (row["variation_id"] for row in passing)
+            ids = islice(chain(ranked_ids, _unranked_ids(connection, filters, parameters)), limit)
+            given = 0
+            while batch := list(islice(ids, _BATCH)):
+                yield from _rows(connection, batch, parameters, given + 1)
+                given += len(batch)
+
+
+def ranked(
+    connection: Connection,
+    direction: Direction = Direction.PATHOGENIC,
+    *,
+    genes: Sequence[str] = (),
+    panel: Panel | None = None,
+    limit: int | None = None,
+) -> Generator[QueueRow, None, None]:
+    """The table in order, or the part of it in `genes` and in a panel, at that panel's threshold."""
+    view = View(panel_id=panel.id, threshold=panel.threshold) if panel else View()
+    return listed(connection, Filters(direction=direction, gene=list(genes)), view, limit)
+
+
+def histogram(connection: Connection, filters: Filters, view: View, bins: int) -> tuple[list[int], bool]:
+    """How many variants of the genes and panel score in each bin, and whether that is estimated from a sample."""
+    genes_only = Filters(direction=filters.direction, gene=filters.gene)
+    parameters = _parameters(connection, genes_only, View(panel_id=view.panel_id))
+    stored = one(connection, _SQL["table_size"])["rows"]
+    share = 1 if _few_pass(connection, parameters) else _SAMPLE_ROWS / max(stored, _SAMPLE_ROWS)
+    counting = _SQL["histogram_of_sample" if share < 1 else "histogram"]
+    counted = connection.execute(counting, parameters | {"bins": bins, "percent": 100 * share}, prepare=False)
+    found = {row["bin"]: row["variants"] for row in counted}
+    return [round(found.get(place, 0) / share) for place in range(bins)], share < 1

@@ -1,0 +1,136 @@
+-- name: gene_sets
+select case when %(gene)s::text[] <> '{}' then array(select gene_set from gene_set where gene = any(%(gene)s)) end as gene_sets,
+       (select id from active_model) as model;
+
+-- name: watched
+select array(select gene_set from gene_set join watched_gene using (gene) where panel_id = %(panel)s) as watched_gene_sets,
+       array(select variation_id from watched_variant where panel_id = %(panel)s) as watched_variants,
+       array(select symbol from panel_entry where panel_id = %(panel)s and symbol is not null) as named_genes,
+       array(
+           select variation_id from current_decision
+           where panel_id = %(panel)s
+             and (%(state)s::text = 'open' and state <> 'open' or %(unassigned)s and assignee is not null)
+       ) as hidden_variants;
+
+-- name: decided
+select array(
+    select variation_id from current_decision
+    where panel_id = %(panel)s
+      and (%(state)s::text in ('all', state) or %(state)s = 'returned' and returned_for is not null)
+      and (%(assignee)s::text is null or lower(assignee) = lower(%(assignee)s))
+) as decided_variants;
+
+-- name: planner_settings
+-- Fetching a row costs some forty times more than reading an index entry. When all the rows that pass are wanted,
+-- turning plain index scans off makes PostgreSQL combine the filters' indexes before it fetches any row.
+select set_config('cpu_tuple_cost', '0.2', true), set_config('max_parallel_workers_per_gather', '0', true),
+       set_config('enable_indexscan', %(in_index_order)s::text, true);
+
+-- name: passing
+-- The rows that pass the filters, within one section of the order (or in all, if the section is null).
+-- PostgreSQL plans it for the values given, and so drops each condition, order and join that they don't ask for.
+select p.variation_id, p.score
+from priority p
+left join active_pooled w on w.variation_id = p.variation_id,
+lateral (select case %(direction)s when 'pathogenic' then w.pooled_score else w.pooled_benign end as score) pooled
+where direction = %(direction)s
+  and (%(gene_sets)s::text[] is null or gene_set = any(%(gene_sets)s))
+  and (%(decided_variants)s::integer[] is null or p.variation_id = any(%(decided_variants)s))
+  and (%(watched_gene_sets)s::text[] is null
+       or gene_set = any(%(watched_gene_sets)s)
+       or %(watched_variants)s::integer[] <> '{}' and p.variation_id = any(%(watched_variants)s))
+  and p.variation_id <> all(%(hidden_variants)s::integer[])
+  and (%(consequence)s::text is null or consequence = %(consequence)s)
+  and (%(status)s::text is null or status = %(status)s)
+  and (%(stars)s::integer is null or stars >= %(stars)s)
+  and (%(score)s::real is null or p.score >= %(score)s::real)
+  and (%(pooled)s::real is null or pooled.score >= %(pooled)s::real)
+  and (%(flagged_since)s::date is null or first_flagged >= %(flagged_since)s)
+  and (%(changed_since)s::date is null or evidence_changed >= %(changed_since)s)
+  and case when %(labs)s::integer is null then true
+           when %(labs)s = 1 then p.score >= %(threshold)s::real
+           else votes[2] >= %(threshold)s::real and votes[%(labs)s::integer] >= %(threshold)s::real end
+  and case %(lof)s::text when 'hide' then lof_doubt is null when 'only' then lof_doubt is not null else true end
+  and case when %(reason)s::text is null then true
+           when %(reason)s = 'expert_call_old' then expert_date is not null and %(reason)s = any(reasons)
+           else stored_reasons @> array[%(reason)s] end
+  and case %(section)s::text
+          when 'two_high_labs' then votes[2] >= %(threshold)s::real and standing >= %(threshold)s::real
+          when 'one_high_lab' then p.score >= %(threshold)s::real and (votes[2] >= %(threshold)s::real) is not true
+                                   and (overruled_by is null or standing >= %(threshold)s::real)
+          when 'overruled' then p.score >= %(threshold)s::real and overruled_by is not null
+                                and (standing >= %(threshold)s::real) is not true
+          when 'low_score' then p.score < %(threshold)s::real
+          when 'no_score' then p.score is null
+          when 'pooled' then pooled.score is not null
+          when 'not_pooled' then w.variation_id is null
+          when 'named_genes' then %(named_genes)s::text[] is null or gene = any(%(named_genes)s)
+          when 'other_genes' then %(named_genes)s::text[] is not null and (gene = any(%(named_genes)s)) is not true
+          else true
+      end
+order by
+    case when %(sort)s::text = 'priority' and %(section)s is null then tier(standing, votes[2], %(threshold)s::real) end desc,
+    case when %(sort)s = 'pooled' and %(section)s is null then pooled.score is null end,
+    case when %(sort)s = 'pooled' and %(section)s is distinct from 'not_pooled' then pooled.score end desc,
+    case when %(sort)s = 'newest' then first_flagged when %(sort)s = 'changed' then evidence_changed end desc nulls last,
+    case when %(sort)s = 'oldest' then first_flagged end,
+    case when %(sort)s = 'stars' then stars end desc,
+    case when %(sort)s = 'gene' and %(section)s is null then (gene = any(%(named_genes)s)) is not true end,
+    case when %(sort)s = 'gene' then gene end,
+    case when %(sort)s is not null then p.score end desc nulls last,
+    case when %(sort)s is not null then p.variation_id end
+limit %(limit)s
+
+-- name: unranked
+-- Variants that a panel decided on stay in its lists when they leave the table.
+select variation_id
+from unnest(%(decided_variants)s::integer[]) variation_id
+left join variant v using (variation_id)
+where not exists (select from priority p where p.variation_id = v.variation_id and direction = %(direction)s)
+  and (%(gene)s::text[] = '{}' or listed_genes(v.genes) && %(gene)s)
+  and (%(consequence)s::text is null or consequence = %(consequence)s)
+  and variation_id <> all(%(hidden_variants)s::integer[])
+order by variation_id
+limit %(limit)s
+
+-- name: details
+-- Of two columns with one name, the later is the one that is read.
+select p.*, chosen.variation_id, %(direction)s::text as direction, coalesce(p.reasons, '{}') as reasons,
+       v.gene, v.name, v.consequence, v.rsid, v.grch38, v.grch37,
+       case %(direction)s when 'pathogenic' then w.pooled_score else w.pooled_benign end as pooled_score, w.pooled_reason,
+       (select count(*) from unnest(p.votes) vote where vote >= %(threshold)s::real) as labs_high,
+       p.voters[1] as set_by, (select submitter from submission where scv = p.voters[1] collate "C") as set_by_submitter,
+       (select release_date from todays_release),
+       (select name from active_model) as model,
+       coalesce(d.state, 'open') as state, d.assignee, d.reason as dismissed_because, d.snoozed_until,
+       coalesce(d.returned_for, '{}') as returned_for
+from unnest(%(chosen)s::integer[]) with ordinality chosen (variation_id, place)
+left join lateral (select * from priority where variation_id = chosen.variation_id and direction = %(direction)s limit 1) p on true
+left join active_pooled w on w.variation_id = chosen.variation_id
+left join variant v on v.variation_id = chosen.variation_id
+left join current_decision d on d.panel_id = %(panel)s and d.variation_id = chosen.variation_id
+order by place;
+
+-- name: submissions
+select * from scored_submission where variation_id = %s;
+
+-- name: histogram
+select least(floor(score::numeric * %(bins)s), %(bins)s - 1)::integer as bin, count(*) as variants
+from ranking
+where model_id = %(model)s and direction = %(direction)s and score is not null
+  and (%(gene_sets)s::text[] is null or gene_set = any(%(gene_sets)s))
+  and (%(watched_gene_sets)s::text[] is null
+       or gene_set = any(%(watched_gene_sets)s) or variation_id = any(%(watched_variants)s::integer[]))
+group by bin;
+
+-- name: histogram_of_sample
+select least(floor(score::numeric * %(bins)s), %(bins)s - 1)::integer as bin, count(*) as variants
+from ranking tablesample system (%(percent)s) repeatable (0)
+where model_id = %(model)s and direction = %(direction)s and score is not null
+  and (%(gene_sets)s::text[] is null or gene_set = any(%(gene_sets)s))
+  and (%(watched_gene_sets)s::text[] is null
+       or gene_set = any(%(watched_gene_sets)s) or variation_id = any(%(watched_variants)s::integer[]))
+group by bin;
+
+-- name: table_size
+select reltuples as rows from pg_class where oid = 'ranking'::regclass;

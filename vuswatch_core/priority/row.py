@@ -1,0 +1,93 @@
+"""A row of the prioritization table. Its fields are the columns of `rank`, of the exports and of the API.
+
+To add a column: store it (a migration, and schema.sql), work it out (`Ranking` in ranking/rules.py), and name it here.
+"""
+
+from datetime import date
+from typing import Annotated, cast
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from vuswatch_core.ranking.rules import REASONS, Direction
+from vuswatch_core.store.sql import Row
+
+
+class TableRow(TypedDict):
+    """What `rank` gives."""
+
+    rank: Annotated[int, Field(description="The row's place in this list.")]
+    variation_id: int
+    gene: str | None
+    name: str | None
+    score: Annotated[float | None, Field(description="The highest vote. Null if only a rule lists the variant.")]
+    labs_high: Annotated[int, Field(description="Labs whose vote reaches the threshold.")]
+    reasons: list[str]
+    status: Annotated[str, Field(description="ClinVar's status, derived from the submissions.")]
+    stars: int
+    consequence: str | None
+    pooled_score: Annotated[float | None, Field(description="The score of the labs' evidence together.")]
+    lof_doubt: Annotated[
+        str | None, Field(description="`submitter`, `gene` or `unrated`: why loss of function is in doubt.")
+    ]
+    set_by: Annotated[str | None, Field(description="The SCV behind the score.")]
+    set_by_submitter: str | None
+    ratio: Annotated[float | None, Field(description="P(P/LP) / (P(P/LP) + P(B/LB)) of that SCV's summary.")]
+    grch38: str | None
+    grch37: str | None
+    release_date: date | None
+    model: str | None
+
+
+class QueueRow(TableRow):
+    """What a queue gives: more of the variant, and the panel's decision."""
+
+    vcv: str
+    rsid: str | None
+    pathogenic_calls: int
+    uncertain_calls: int
+    benign_calls: int
+    direction: str
+    first_flagged: date | None
+    evidence_changed: date | None
+    state: str
+    assignee: str | None
+    dismissed_because: str | None
+    snoozed_until: date | None
+    returned_for: Annotated[list[str], Field(description="What was new when it came back.")]
+
+
+# Programs read exports by position, so these columns keep their places and any other follows them.
+_QUEUE_ORDER = """
+    rank variation_id vcv gene name consequence status stars pathogenic_calls uncertain_calls benign_calls direction
+    score labs_high pooled_score reasons lof_doubt set_by set_by_submitter first_flagged evidence_changed
+    state assignee dismissed_because snoozed_until returned_for rsid grch38 grch37 release_date model
+"""
+TABLE_COLUMNS = tuple(TableRow.__annotations__)
+QUEUE_COLUMNS = tuple(dict.fromkeys([*_QUEUE_ORDER.split(), *QueueRow.__annotations__]))
+
+
+def reasons_in_words(stored: Row, threshold: float) -> list[str]:
+    """The rule reasons of a row of the `priority` view, and why a high score did not put it on top, if it didn't."""
+    reasons = [REASONS[code] for code in stored["reasons"]]
+    if (stored["score"] or 0) >= threshold > (stored["standing"] or 0):
+        reasons.append(f"its high votes are older than the call in {stored['overruled_by']}")
+    return reasons
+
+
+def queue_row(stored: Row, rank: int, threshold: float) -> QueueRow:
+    """From a row of the `details` query. A field that is not worked out here is the stored column of that name."""
+    reasons = reasons_in_words(stored, threshold)
+    high_only_together = (stored["score"] or 0) < threshold <= (stored["pooled_score"] or 0)
+    if stored["direction"] == Direction.PATHOGENIC and stored["pooled_reason"] and high_only_together:
+        reasons.append(f"pooled: {stored['pooled_reason']}")
+    pathogenic, uncertain, benign = stored["calls"]
+    row = stored | {
+        "rank": rank,
+        "vcv": f"VCV{stored['variation_id']:09}",
+        "reasons": [stored["why_unranked"]] if "why_unranked" in stored else reasons,
+        "pathogenic_calls": pathogenic,
+        "uncertain_calls": uncertain,
+        "benign_calls": benign,
+    }
+    return cast(QueueRow, {column: row[column] for column in QUEUE_COLUMNS})
