@@ -14,6 +14,7 @@ from producer.fetch.layout import parse_month
 from producer.fetch.update import Wanted, update
 from producer.ingest import Options, ingest
 from tests.support.ncbi import MONTHLY, SUBMISSIONS, VARIANTS, WEEKLY
+from tests.support.releases import sub, vcv
 from vuswatch_core.errors import OutageError, UserError
 from vuswatch_core.synthetic.history import expected
 from vuswatch_core.synthetic.plan import Plan
@@ -286,3 +287,15 @@ def test_a_drivers_error_is_recorded_in_plain_words(store, home, db):
     with pytest.raises(psycopg.OperationalError):
         update(store, home, Wanted(), Options(), loader, lambda done, total: None)
     assert health(db)["last_error"] == "the database was not available"
+
+
+def test_a_new_reader_does_not_undo_a_later_excerpt(ncbi, check, weeks, store, db, tmp_path):
+    ncbi.publish(WEEKLY, weeks[0])
+    check()
+    db.execute("update record_index set reader_version = 1; update update_check set reader_version = 1")
+    ingest(store, vcv(tmp_path / "excerpt", None, [sub(1, 1)]))
+    ncbi.asked()
+    assert not check().is_new and not check().is_new and WEEKLY not in ncbi.asked()
+    assert (
+        db.execute("select reader_version from record_index where name = 'release'").fetchone()["reader_version"] == 1
+    )
