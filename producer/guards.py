@@ -5,7 +5,7 @@ from datetime import date, timedelta
 
 from producer.diff import Counts
 from producer.releases import ReleaseFile
-from vuswatch_core.errors import OlderReleaseError, UserError
+from vuswatch_core.errors import UserError
 
 MAX_REMOVED_SHARE = 0.02
 MAX_REMOVED_ANYWAY = 50
@@ -55,8 +55,7 @@ def check_succession(file: ReleaseFile, dated: date, last: LastRelease, *, parti
             "to change format, load a full release with --rebaseline",
         )
     if last.release_date and dated < last.release_date:
-        cause = f"its date, {dated}, is older than the last release's, {last.release_date}"
-        raise OlderReleaseError(*_refused(file, cause).args)
+        raise _refused(file, f"its date, {dated}, is older than the last release's, {last.release_date}")
 
 
 def check_counts(file: ReleaseFile, counts: Counts, *, any_records: bool, allow_removals: bool) -> None:

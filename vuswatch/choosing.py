@@ -23,7 +23,7 @@ class Scoring:
     wait: bool = True
     """For the workers, where there is a broker."""
 
-    def over(self, stored: Model) -> Model:
+    def applied_to(self, stored: Model) -> Model:
         """What is asked for, with the store's choices for the rest. It has no fingerprints yet."""
         folder = Path(self.model).expanduser() if self.model and self.model != "starter" else None
         return Model(
@@ -64,16 +64,16 @@ def _mismatch(stored: Model, wanted: Model) -> UserError:
     )
 
 
-def ready(context: "Context", wanted: Model) -> Model:
+def with_files(context: "Context", wanted: Model) -> Model:
     """`wanted` with its files found. Where this command runs the jobs, it is loaded and checked too."""
-    from workers.models import checkpoint_of, pinned
+    from workers.models import checkpoint_of, pinned  # slow to import, and `--no-score` has no use for it
 
     return pinned(wanted, checkpoint_of(wanted)) if context.settings.broker_url else context.load(wanted).model
 
 
 def choose_unloaded(connection: Connection, scoring: Scoring) -> Choice:
     stored = models.active(connection)
-    wanted = scoring.over(stored)
+    wanted = scoring.applied_to(stored)
     if all(getattr(wanted, name) == getattr(stored, name) for name in ("name", "filter", "sentence_model")):
         return Choice(stored, stored)
     if stored.fingerprint:
@@ -85,10 +85,10 @@ def choose(context: "Context", scoring: Scoring) -> Choice:
     from workers.models import checkpoint_of, pinned, preparer_of
 
     stored, upcoming = models.active(context.connection), models.upcoming(context.connection)
-    wanted = scoring.over(stored)
+    wanted = scoring.applied_to(stored)
     if not stored.fingerprint:
-        return Choice(stored, ready(context, wanted))
-    if upcoming and scoring.over(upcoming).name == upcoming.name and scoring.filter in (None, upcoming.filter):
+        return Choice(stored, with_files(context, wanted))
+    if upcoming and scoring.applied_to(upcoming).name == upcoming.name and scoring.filter in (None, upcoming.filter):
         return Choice(stored, stored)
     if wanted.name == stored.name:
         wanted = replace(wanted, revision=stored.revision, checkpoint_fingerprint=stored.checkpoint_fingerprint)
@@ -98,4 +98,4 @@ def choose(context: "Context", scoring: Scoring) -> Choice:
     if upcoming or preparer_of(wanted).fingerprint == stored.filter_fingerprint:
         return Choice(stored, replace(wanted, filter_fingerprint=stored.filter_fingerprint))
     # An upgrade has changed the filter, which is a change of model.
-    return Choice(stored, stored, upcoming=wanted)
+    return Choice(stored=stored, active=stored, upcoming=wanted)

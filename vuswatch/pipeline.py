@@ -121,7 +121,7 @@ class Pipeline:
         from workers.models import preparer_of
 
         connection = self.context.connection
-        wanted = choosing.ready(self.context, self.scoring.over(models.active(connection)))
+        wanted = choosing.with_files(self.context, self.scoring.applied_to(models.active(connection)))
         fingerprint = replace(wanted, filter_fingerprint=preparer_of(wanted).fingerprint).fingerprint
         with connection.transaction():
             hold(connection, Lock.CONTENT)

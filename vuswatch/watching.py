@@ -101,7 +101,7 @@ def _start(steps: Pipeline) -> None:
     if not stored.fingerprint and steps.scoring.score:
         # Whoever starts `watch` by hand learns of a wrong model at once. A service would only be restarted for ever.
         steps.record_model(_model_if_usable(steps) if Settings().broker_url else steps.choose_model())
-    elif stored.fingerprint and steps.scoring.over(stored).name != stored.name:
+    elif stored.fingerprint and steps.scoring.applied_to(stored).name != stored.name:
         _log.warning("the store's model is kept", model=stored.name, passed_over=steps.scoring.model)
     if stored.fingerprint or steps.scoring.score:
         steps.scoring = replace(steps.scoring, model=None)

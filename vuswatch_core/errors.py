@@ -5,9 +5,5 @@ class UserError(Exception):
     """Bad input. The message names the cause and, where there is one, the fix. Commands exit 2."""
 
 
-class OlderReleaseError(UserError):
-    """The store has a later release than this one."""
-
-
 class OutageError(Exception):
     """Something that we depend on is away or unfit. Jobs wait without using up an attempt; commands exit 1."""

@@ -47,8 +47,13 @@ def compare(
 ) -> Comparison:
     """What these releases brought. It updates what is kept for the next comparison, so call it once for each digest."""
     values = {
-        **{"panel": panel.id, "releases": releases, "reported": panel.reported_release},
-        **{"org_id": panel.org_id, "org_name": panel.org_name, "today": today, "days": FLIP_DAYS},
+        "panel": panel.id,
+        "releases": releases,
+        "reported": panel.reported_release,
+        "org_id": panel.org_id,
+        "org_name": panel.org_name,
+        "today": today,
+        "days": FLIP_DAYS,
     }
     script(connection, _SQL["begin"], values)
     variants = connection.execute(_SQL["variants"], values).fetchall()
@@ -57,14 +62,21 @@ def compare(
     lapsed: list[Row] = []
     unjudged: list[Row] = []
     for variant, steps in _with_steps(connection, variants):
-        watch = Watch(panel.threshold, own, variant["listed"], variant["followed"], variant["recent"], former_threshold)
+        watch = Watch(
+            threshold=panel.threshold,
+            organisation=own,
+            listed=variant["listed"],
+            followed=variant["followed"],
+            recent=variant["recent"],
+            former_threshold=former_threshold,
+        )
         verdict = judge(*states(variant["variation_id"], steps), watch)
         lapsed += [{"variation_id": variant["variation_id"], "fact": fact} for fact in verdict.lapsed]
         if verdict.events:
             found.alerts.append(_alert(variant, verdict.events, steps))
         elif watch.listed:
-            found.reworded.update(call.submitter for call in _reworded(steps) if not watch.owns(call))
-        unjudged += _unjudged(steps) if watch.listed else ()
+            found.reworded.update(call.submitter for call in _reworded_calls(steps) if not watch.owns(call))
+        unjudged += _awaiting_a_score(steps) if watch.listed else ()
     script(connection, _SQL["end"], {**values, "lapsed": Jsonb(lapsed), "unjudged": Jsonb(unjudged)})
     found.alerts.sort(key=lambda a: (a.reason.urgency, -len(a.reasons), -(a.score or 0), a.variation_id))
     return found
@@ -89,7 +101,13 @@ def _version(row: Row | None) -> Version | None:
         return None
     call = Call(*(row.get(name) for name in Call._fields))  # type: ignore[arg-type]
     call = call._replace(last_evaluated=row["last_evaluated"] and date.fromisoformat(row["last_evaluated"]))
-    return Version(call, row["variation_id"], row["summary"], row.get("sentences") or (), row.get("status", ""))
+    return Version(
+        call=call,
+        variation_id=row["variation_id"],
+        summary=row["summary"],
+        sentences=row.get("sentences") or (),
+        status=row.get("status", ""),
+    )
 
 
 def _alert(variant: Row, events: list[Event], steps: list[Step]) -> Alert:
@@ -97,7 +115,10 @@ def _alert(variant: Row, events: list[Event], steps: list[Step]) -> Alert:
     calls = [step.after.call for step in steps if step.after and step.after.call.counts and step.after.call.label]
     details = [event.detail for event in events]
     return Alert(
-        *(variant["variation_id"], variant["gene"], variant["name"], events[0].reason),
+        variation_id=variant["variation_id"],
+        gene=variant["gene"],
+        name=variant["name"],
+        reason=events[0].reason,
         reasons=list(dict.fromkeys(event.reason.value for event in events)),
         detail="; ".join(details[:4] + [f"and {len(details) - 4} more"] * (len(details) > 4)),
         score=max((call.p_pathogenic or 0.0 for call in voters(calls)), default=None),
@@ -106,13 +127,14 @@ def _alert(variant: Row, events: list[Event], steps: list[Step]) -> Alert:
     )
 
 
-def _reworded(steps: list[Step]) -> Iterator[Call]:
+def _reworded_calls(steps: list[Step]) -> Iterator[Call]:
     for before, after in steps:
         if before and after and before.summary != after.summary and before.call.term == after.call.term:
             yield after.call
 
 
-def _unjudged(steps: list[Step]) -> Iterator[Row]:
+def _awaiting_a_score(steps: list[Step]) -> Iterator[Row]:
+    """Changed VUS summaries that have no score yet, each with its former vote, for the next digest to judge."""
     for before, after in steps:
         if after and after.unread and before is not after:
             vote = before if before and before.call.counts and before.call.label == Label.UNCERTAIN else None

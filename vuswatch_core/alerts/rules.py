@@ -118,14 +118,14 @@ def _judge(before: Snapshot, after: Snapshot, watch: Watch) -> Verdict:
         Reason.RESOLVED: watch.followed,
         Reason.WITHDRAWN: watch.followed,
     }
-    events = [_counting(event, high_now) for event in new if wanted[event.reason]]
+    events = [_upgraded_if_second_vote(event, high_now) for event in new if wanted[event.reason]]
     events.sort(key=lambda event: (event.reason.urgency, -((event.call and event.call.p_pathogenic) or 0)))
     lapsed = [fact for key, fact in held.items() if key not in holds]
     # That a variant was absent or settled before anyone followed it was never reported.
     return Verdict(events, {fact.name for fact in lapsed if watch.followed or fact.event.reason not in _ENDINGS})
 
 
-def _counting(event: Event, high_labs: int) -> Event:
+def _upgraded_if_second_vote(event: Event, high_labs: int) -> Event:
     if event.reason is Reason.HIGH_VOTE and high_labs > 1:
         return Event(Reason.SECOND_HIGH_VOTE, f"{event.detail}, so {high_labs} labs now vote high", event.call)
     return event

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from vuswatch_core.alerts.rules import Snapshot
 from vuswatch_core.clinvar.vocabulary import Label
 from vuswatch_core.ranking.calls import Call, aggregate
-from vuswatch_core.review.novelty import clauses as clauses
+from vuswatch_core.review.novelty import clauses
 from vuswatch_core.text.clean import clean
 from vuswatch_core.text.split import spans
 

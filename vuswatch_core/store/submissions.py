@@ -8,13 +8,41 @@ from vuswatch_core.store.sql import Connection, Row, queries, stream
 
 _SQL = queries(__file__)
 COLUMNS = (
-    *("scv", "version", "variation_id", "gene", "submitter", "org_id", "kind", "classification", "label"),
-    *("review_status", "last_evaluated", "conditions", "inheritance", "pmids", "summary", "status"),
-    *("p_pathogenic", "p_uncertain", "p_benign", "cut", "template_id"),
+    "scv",
+    "version",
+    "variation_id",
+    "gene",
+    "submitter",
+    "org_id",
+    "kind",
+    "classification",
+    "label",
+    "review_status",
+    "last_evaluated",
+    "conditions",
+    "inheritance",
+    "pmids",
+    "summary",
+    "status",
+    "p_pathogenic",
+    "p_uncertain",
+    "p_benign",
+    "cut",
+    "template_id",
 )
 CHANGE_COLUMNS = (
-    *("release_date", "change", "scv", "variation_id", "gene", "submitter", "fields"),
-    *("classification", "former_classification", "former_variation_id", "summary", "former_summary"),
+    "release_date",
+    "change",
+    "scv",
+    "variation_id",
+    "gene",
+    "submitter",
+    "fields",
+    "classification",
+    "former_classification",
+    "former_variation_id",
+    "summary",
+    "former_summary",
 )
 
 
