@@ -185,7 +185,7 @@ def _article(body: bytes) -> etree._Element:
 def _keep(path: Path, body: bytes) -> None:
     # A cache that can't be written costs only time.
     with suppress(OSError):
-        path.parent.mkdir(parents=True, exist_ok=True)
+        path.parent.mkdir(0o700, parents=True, exist_ok=True)
         draft = path.with_suffix(f".{uuid4().hex}")
         draft.write_bytes(gzip.compress(body, 3))
         draft.replace(path)
