@@ -1,0 +1,637 @@
+-- The whole schema of a store, for reading. Stores are built by the files in migrations/, never by this one.
+-- A new migration changes this file in the same commit: tests/store/test_schema.py shows where the two differ.
+-- Columns stand in the order in which the migrations add them.
+
+-- The numbers of the migrations that this store has had.
+create table migration (version integer primary key);
+
+
+-- ==== ClinVar as last loaded, and its history ====
+-- The large tables have no foreign keys: checking them would double the time of a first load.
+
+-- One row for each file that was loaded, with its counts of submissions.
+create table release (
+    id integer primary key,
+    release_date date not null,
+    format text not null check (format in ('vcv', 'rcv', 'table')),
+    partial boolean not null,   -- an excerpt
+    baseline boolean not null,  -- the first full release, or --rebaseline: its differences are not news
+    source text not null,
+    loaded_at timestamptz not null default clock_timestamp(),
+    added integer not null default 0,
+    changed integer not null default 0,
+    removed integer not null default 0,
+    unchanged integer not null default 0,
+    unknown_terms jsonb not null default '{}'
+);
+
+-- Excerpts aside, the release that the store stands at.
+create view last_release as select * from release where not partial order by id desc limit 1;
+
+-- The date that the table stands at: the last full release's or, in a store of excerpts alone, the latest of theirs.
+create view todays_release as
+select coalesce((select release_date from last_release), (select max(release_date) from release)) as release_date;
+
+-- Releases that were dated after they were loaded, which earlier versions accepted. A day is allowed for time zones.
+create view misdated_release as select id, release_date, loaded_at from release where release_date > loaded_at::date + 1;
+
+-- The hashes of the current raw records, as packed arrays. A record whose hash is here is not parsed again.
+-- A week writes only `dropped` and `added`, which spares writing 13 bytes for every record of ClinVar.
+create table record_index (
+    name text primary key check (name in ('release', 'variants')),
+    reader_version integer not null,
+    entries bytea not null,
+    dropped bytea not null default '',  -- the places in `entries` of records that have gone since
+    added bytea not null default ''     -- the entries of records that have come since
+);
+-- Hashes don't compress, so PostgreSQL is told not to try.
+alter table record_index
+    alter entries set storage external, alter dropped set storage external, alter added set storage external;
+
+-- `variant` and `submission` hold ClinVar's current rows, and `record` is the hash of the raw record that a row came
+-- from. A row that was merged from several records has none: what each of them said is kept in the _part table.
+create table variant_part (
+    variation_id integer not null,
+    name text collate "C",
+    variant_type text collate "C",
+    gene text collate "C",
+    genes text[] collate "C" not null,
+    consequence text collate "C",
+    haploinsufficiency text collate "C",
+    rsid text collate "C",
+    grch38 text collate "C",
+    grch37 text collate "C",
+    replaces integer[] not null,  -- VariationIDs that were merged into this one
+    record bigint
+);
+create index on variant_part (variation_id);
+
+create table variant (like variant_part, primary key (variation_id));
+create index variant_transcript on variant (left(split_part(name, '.', 1), 20));
+create index variant_replaces on variant using gin (replaces) where replaces <> '{}';
+
+-- A submission is one lab's classification of one variant. Its accession is the SCV.
+create table submission_part (
+    scv text collate "C" not null,
+    version integer not null,
+    variation_id integer not null,
+    submitter text collate "C" not null,
+    org_id integer,
+    kind text collate "C" not null,            -- only germline submissions are scored
+    classification text collate "C" not null,  -- as submitted
+    term text collate "C" not null,            -- the same, in our vocabulary
+    label text collate "C",                    -- P/LP, VUS or B/LB, if it is one of those
+    review_status text collate "C" not null,
+    stars smallint not null,
+    last_evaluated date,
+    summary text collate "C",
+    conditions text[] collate "C" not null,
+    inheritance text collate "C",
+    pmids text[] collate "C" not null,
+    submitted_gene text collate "C",
+    replaces text[] collate "C" not null,
+    record bigint
+);
+create index on submission_part (scv);
+create index on submission_part (variation_id);
+
+create table submission (
+    like submission_part,
+    added_in integer not null,    -- release.id
+    changed_in integer not null,  -- release.id of its last reported change, or of its addition
+    primary key (scv)
+);
+create index on submission (variation_id);
+create index submission_replaces on submission using gin (replaces) where replaces <> '{}';
+
+-- What each release added, changed and removed.
+create table change (
+    release_id integer not null,
+    scv text collate "C" not null,
+    variation_id integer not null,
+    kind text not null check (kind in ('added', 'changed', 'removed')),
+    fields text[],  -- of classification, summary, review_status and variation_id, those that changed
+    before jsonb,   -- the submission row that this change replaced or removed
+    former_variation_id integer
+);
+create index on change (release_id, variation_id);
+create index change_scv on change (scv) where before is not null;
+create index on change (former_variation_id) where former_variation_id is not null;
+
+-- A variant that got its genes with this release, after its submissions had come. Kept until every panel has had the release.
+create table late_gene (
+    release_id integer not null,
+    variation_id integer not null,
+    former_genes text[] collate "C" not null,  -- the submitted symbols that stood in until then, if any
+    primary key (release_id, variation_id)
+);
+
+-- Each time that `update` or `watch` looked for a new release.
+create table update_check (
+    id integer generated always as identity primary key,
+    checked_at timestamptz not null default clock_timestamp(),
+    result text not null check (result in ('loaded', 'nothing_new', 'failed')),
+    checksum text,  -- of the files on offer, once they need not be fetched again
+    release_id integer,  -- the store's last full release after the check
+    error text,  -- one line, with no secrets
+    reader_version integer not null default 1,  -- a newer reader sees more in the same files, so it fetches them again
+    check ((result = 'failed') = (error is not null))
+);
+
+-- Always one row. `failures` counts the checks since the last that succeeded; the columns after it describe them.
+create view update_health as
+select (select max(checked_at) from update_check) as last_check_at,
+       (select max(checked_at) from update_check where result <> 'failed') as last_success_at,
+       count(*) as failures,
+       min(checked_at) as failing_since,
+       (array_agg(error order by id desc))[1] as last_error
+from update_check
+where id > (select coalesce(max(id), 0) from update_check where result <> 'failed');
+
+
+-- ==== Models, jobs and scores ====
+
+-- The model of the table that people read is `active`; during a change of model, `next` is filled beside it.
+create table model (
+    id integer generated always as identity primary key,
+    state text not null check (state in ('active', 'next', 'retired')),
+    name text,
+    revision text,
+    filter text not null default 'evidence-only',
+    sentence_model text,
+    checkpoint_fingerprint text,
+    filter_fingerprint text,  -- null until the model has passed its check; until then another can take its place
+    activated_at timestamptz
+);
+create unique index on model (state) where state <> 'retired';
+insert into model (state, activated_at) values ('active', now());
+
+create view active_model as select * from model where state = 'active';
+
+-- The ledger of work to be done. Redis carries only these ids.
+create table job (
+    id bigint generated always as identity primary key,
+    kind text not null,
+    model_id integer references model,
+    payload jsonb not null default '{}',
+    key text,                    -- at most one waiting job of a kind has this key
+    priority smallint not null,  -- the lowest goes first
+    state text not null default 'pending' check (state in ('pending', 'failed')),  -- a finished job is deleted
+    fence integer not null default 0,  -- raised by each claim; only the latest claim may commit results
+    failures integer not null default 0,
+    lost_leases integer not null default 0,  -- in a row: its process died, through the job's fault or not
+    lease_until timestamptz,
+    run_after timestamptz not null default now(),
+    published_at timestamptz,  -- when its id was last sent to Redis
+    created_at timestamptz not null default now(),
+    error text
+);
+create index job_due on job (priority, id) where state = 'pending';
+create unique index job_key on job (kind, key) where fence = 0;
+
+-- The workers, which report here every few seconds.
+create table worker (name text primary key, seen_at timestamptz not null);
+create view live_worker as select * from worker where seen_at > now() - interval '20 seconds';
+
+-- It has a row while scoring jobs wait for a model that is away or can't be loaded.
+create table scoring_outage (
+    single boolean primary key default true check (single),
+    since timestamptz not null default now()
+);
+
+-- Scores by evidence text, for reuse.
+create table score (
+    model_id integer not null,
+    evidence_hash bytea not null,
+    p_pathogenic real not null,
+    p_uncertain real not null,
+    p_benign real not null,
+    cut boolean not null,
+    primary key (model_id, evidence_hash)
+);
+
+-- What became of a submission's current summary. One that is out of scope, or can't be scored, has no row.
+create table outcome (
+    model_id integer not null,
+    scv text collate "C" not null,
+    status text not null check (status in ('pending', 'failed', 'scored', 'no_summary', 'too_short', 'no_evidence')),
+    job_id bigint,  -- the one job that may fill this row
+    p_pathogenic real,
+    p_uncertain real,
+    p_benign real,
+    cut boolean,
+    sentences jsonb,  -- [start, end, role, kept, types, direction], with offsets in characters into the summary
+    template_id bigint,
+    primary key (model_id, scv),
+    check ((status = 'scored') = (p_pathogenic is not null)),
+    check ((status in ('pending', 'failed')) = (job_id is not null))
+);
+create index outcome_job on outcome (job_id) where job_id is not null;
+
+-- Groups of near-duplicate summaries, and their MinHash LSH index.
+create table template (id bigint generated by default as identity primary key, signature bytea not null);
+create table template_band (band bigint not null, template_id bigint not null, primary key (band, template_id));
+
+-- A job locks the rows of the labs and genes whose summaries it is grouping, so that no two start the same group.
+create table template_lock (lab_and_gene_hash bigint primary key);
+
+-- Why a submission can't be scored, or null if it can.
+create function unscorable(kind text, review_status text, summary text) returns text
+language sql immutable parallel safe
+return case
+    when kind <> 'germline' then 'not_germline'
+    when review_status = 'flagged submission' then 'flagged'
+    when summary is null then 'no_summary'
+end;
+
+-- Current submissions, with what the active model made of them.
+create view scored_submission as
+select s.*,
+       coalesce(unscorable(s.kind, s.review_status, s.summary), o.status, 'out_of_scope') as status,
+       o.p_pathogenic, o.p_uncertain, o.p_benign, o.cut, o.sentences, o.template_id
+from submission s
+left join outcome o on o.scv = s.scv and o.model_id = (select id from active_model);
+
+
+-- ==== Scope: which summaries are scored ====
+
+-- The genes of the last --genes, in upper case; null is every gene.
+create table scope (single boolean primary key default true check (single), genes text[] collate "C");
+insert into scope default values;
+
+-- What panels watch. It is always in scope, and is scored first.
+create table watched_gene (panel_id integer not null, gene text collate "C" not null, primary key (panel_id, gene));
+create table watched_variant (panel_id integer not null, variation_id integer not null, primary key (panel_id, variation_id));
+
+-- The genes whose lists a variant belongs to, in upper case: none, if it spans more than five.
+create function listed_genes(genes text[]) returns text[]
+language sql immutable parallel safe
+return case when cardinality(genes) <= 5 then upper(genes::text)::text[] else '{}' end;
+create index variant_genes on variant using gin (listed_genes(genes));
+
+
+-- ==== The prioritization table ====
+
+-- The table's first sort key: 2 if two or more labs vote high, 1 if one does, and 0 for the rest.
+create function tier(standing real, runner_up real, threshold real) returns integer
+language sql immutable parallel safe
+return case when standing >= threshold then case when runner_up >= threshold then 2 else 1 end else 0 end;
+
+-- One row for each candidate variant, model and direction. It is worked out from `submission` and `outcome`.
+create table ranking (
+    model_id integer not null,
+    variation_id integer not null,
+    direction text not null check (direction in ('pathogenic', 'benign')),
+    status text not null,       -- P/LP, VUS, B/LB, conflicting or other
+    stars smallint not null,
+    calls integer[] not null,   -- how many P/LP, VUS and B/LB calls
+    score real,                 -- the highest vote
+    votes real[] not null,      -- one per lab, highest first
+    voters text[] not null,     -- the SCV behind each vote
+    standing real,              -- the highest vote that no newer call overrules
+    overruled_by text,          -- the SCV of that call, where it overrules any vote
+    ratio real,                 -- P/(P+B) of the submission that set the score
+    reasons text[] not null,    -- rule reasons, apart from the one that depends on the release date
+    expert_date date,           -- of an expert panel's VUS or LP call (LB in the benign direction)
+    gene_set text collate "C" not null,  -- its listed_genes, as one text
+    gene text collate "C",      -- this and `consequence` are the variant's, copied so that they can be indexed
+    consequence text collate "C",
+    lof_doubt text,             -- why loss of function is in doubt, for a truncating variant
+    first_flagged date,         -- the release with which it first had a high vote or a rule reason
+    evidence_changed date,      -- the last release that added or changed one of its submissions
+    primary key (variation_id, model_id, direction)
+);
+create index ranking_gene_set on ranking (gene_set);
+
+-- The sets in `ranking` that hold each gene, so that one index finds a variant by any of its genes.
+create table gene_set (
+    gene text collate "C" not null,
+    gene_set text collate "C" not null,
+    primary key (gene, gene_set)
+);
+
+-- The queue's orders, so that a page of a million rows is read and not sorted.
+create index ranking_by_score on ranking (model_id, direction, score desc nulls last, variation_id);
+create index ranking_by_newest on ranking (model_id, direction, first_flagged desc nulls last, score desc nulls last);
+create index ranking_by_oldest on ranking (model_id, direction, first_flagged, score desc nulls last);
+create index ranking_by_changed on ranking (model_id, direction, evidence_changed desc nulls last, score desc nulls last);
+create index ranking_by_stars on ranking (model_id, direction, stars desc, score desc nulls last);
+create index ranking_by_gene on ranking (gene, model_id, direction, score desc nulls last);
+
+-- For the queue's filters. Most of these index only the unusual rows.
+create index on ranking (model_id, direction, (votes[2])) where votes[2] is not null;
+create index on ranking (model_id, direction, consequence) where consequence <> 'missense variant';
+create index on ranking (model_id, direction, status) where status <> 'VUS';
+create index on ranking (model_id, direction) where lof_doubt is not null;
+create index on ranking (model_id, direction) where expert_date is not null;
+create index on ranking using gin (reasons);
+create index on ranking (model_id, direction) where overruled_by is not null;
+
+-- The planner's choice of index rests on knowing how common a second high vote is.
+create statistics ranking_second_vote on (votes[2]) from ranking;
+
+-- The prioritization table. Its order is: tier(standing, votes[2], threshold) desc, score desc nulls last, variation_id.
+create view priority as
+select r.variation_id, r.direction, r.status, r.stars, r.calls, r.score, r.votes, r.voters, r.standing, r.overruled_by,
+       r.ratio, r.gene_set, r.gene, r.consequence, r.lof_doubt, r.first_flagged, r.evidence_changed,
+       r.reasons as stored_reasons, r.expert_date,
+       case when r.expert_date < today.release_date - 730 then r.reasons || 'expert_call_old'::text else r.reasons end as reasons
+from ranking r, todays_release today
+where r.model_id = (select id from active_model)
+  and (r.score is not null or r.reasons <> '{}' or r.expert_date < today.release_date - 730);
+
+
+-- ==== Panels ====
+
+-- A panel is a group's watch list.
+create table panel (
+    id integer generated always as identity primary key,
+    name text not null,
+    threshold real not null default 0.8 check (threshold > 0 and threshold <= 1),
+    literature boolean not null default false,  -- it opted in to sending variant names to Europe PMC
+    organisation text,  -- its own ClinVar submitter, as typed: an OrgID or a name
+    org_scv text,       -- one of that submitter's SCVs, by which it is followed through a change of name
+    org_id integer,
+    org_name text,
+    reported_release integer not null default 0,  -- release.id up to which changes have been reported
+    reported_threshold real,                      -- the threshold at its last digest
+    created_at timestamptz not null default now()
+);
+create unique index panel_name on panel (lower(name));
+
+-- What a panel asked for. watched_gene and watched_variant are derived from it.
+create table panel_entry (
+    panel_id integer not null references panel on delete cascade,
+    kind text not null check (kind in ('gene', 'variation_id', 'hgvs', 'rsid', 'grch37', 'grch38', 'unreadable')),
+    key text collate "C" not null,  -- the form that is looked up: a gene is in upper case
+    text text not null,             -- as typed
+    since integer not null,         -- the last release.id when it was added: only later changes are news
+    symbol text,                    -- a matched gene, in ClinVar's spelling
+    lost_in integer,                -- release.id with which a matched gene left ClinVar, as a renamed one does
+    variation_ids integer[] not null default '{}',
+    suggestions text[],             -- for an unmatched gene; null until looked for
+    primary key (panel_id, kind, key)
+);
+
+-- A variant that has lost all its submissions lives on where ClinVar says it was merged, or else where they went.
+-- (The + 0 keeps the planner from walking the primary key for the minimum.)
+create function heir(former integer) returns integer
+language sql stable
+return case when exists (select from submission where variation_id = former) then former else coalesce(
+    (select min(variation_id + 0) from variant where replaces <> '{}' and replaces @> array[former]),
+    (select min(s.variation_id) from change c join submission s using (scv)
+     where c.former_variation_id = former),
+    former
+) end;
+
+-- What a panel watched until an edit, kept until its next digest. If another entry now covers the same variant,
+-- the changes since the dropped one was added are still news.
+create table dropped_entry (
+    panel_id integer not null references panel on delete cascade,
+    gene text collate "C",  -- in upper case
+    variation_ids integer[] not null,
+    since integer not null
+);
+create index on dropped_entry (panel_id, gene);
+
+
+-- ==== Digests, alerts and their delivery ====
+
+-- Where a panel's digests go.
+create table channel (
+    id integer generated always as identity primary key,
+    panel_id integer not null references panel on delete cascade,
+    kind text not null check (kind in ('email', 'slack', 'teams', 'webhook')),
+    label text not null,  -- all that is ever shown of it
+    url text not null,
+    secret text,          -- signs a webhook
+    one_signature boolean not null default false,  -- its receiver was set up for 0.1.0, which never sent two
+    unique (panel_id, url)
+);
+
+-- One message to a panel: the digest of a release, or a notice that one is late or failed.
+create table digest (
+    id integer generated always as identity primary key,
+    panel_id integer not null references panel on delete cascade,
+    kind text not null check (kind in ('release', 'backlog', 'notice')),
+    key text not null,  -- what it is about, so that nothing is raised twice
+    release_date date,
+    model text,
+    headline text not null,
+    notes text[] not null default '{}',
+    created_at timestamptz not null default now(),
+    unique (panel_id, key)
+);
+
+-- A digest's rows. They keep what they said, whatever becomes of the variant.
+create table alert (
+    digest_id integer not null references digest on delete cascade,
+    position integer not null,  -- from 1, most urgent first
+    panel_id integer not null,
+    variation_id integer not null,
+    gene text,
+    name text,
+    reason text not null,       -- the most urgent of `reasons`
+    reasons text[] not null,
+    detail text not null,       -- the reasons in words
+    score real,
+    scv text,                   -- the deciding submission
+    sentences text[] not null,
+    primary key (digest_id, position),
+    unique (digest_id, variation_id)
+);
+create index on alert (panel_id, variation_id);
+
+-- The score that a changed submission had just before its change, until every panel has had that release.
+create table earlier_score (
+    release_id integer not null,
+    scv text collate "C" not null,
+    p_pathogenic real not null,
+    primary key (release_id, scv)
+);
+
+-- A changed summary that had no score when its digest went out. The next digest judges it.
+create table unjudged (
+    panel_id integer not null references panel on delete cascade,
+    scv text collate "C" not null,
+    summary text,  -- what its vote rested on at the digest before, if it voted
+    p_pathogenic real,
+    primary key (panel_id, scv)
+);
+
+-- What was true of a variant at a recent digest and no longer is. Its return is a flip back, not news.
+create table lapsed_fact (
+    panel_id integer not null references panel on delete cascade,
+    variation_id integer not null,
+    fact text not null,
+    held_on date not null,
+    primary key (panel_id, variation_id, fact)
+);
+
+-- One row for each digest and channel, until it is delivered and after.
+create table outbox (
+    id bigint generated always as identity primary key,
+    digest_id integer not null references digest on delete cascade,
+    channel_id integer references channel on delete set null,  -- without one, it waits for the panel's next channel
+    key uuid not null default gen_random_uuid(),               -- the same in every attempt
+    attempts integer not null default 0,
+    next_attempt_at timestamptz not null default now(),
+    delivered_at timestamptz,
+    error text,
+    unique (digest_id, channel_id)
+);
+create index outbox_waiting on outbox (channel_id, id) where delivered_at is null;
+
+
+-- ==== Users and their decisions ====
+
+-- A user of the review app. There are no passwords.
+create table account (
+    id integer generated always as identity primary key,
+    name text not null,
+    admin boolean not null default false
+);
+create unique index on account (lower(name));
+
+create table account_role (
+    account_id integer not null references account on delete cascade,
+    panel_id integer not null references panel on delete cascade,
+    role text not null check (role in ('viewer', 'curator', 'manager')),
+    primary key (account_id, panel_id)
+);
+
+-- Only a secret's SHA-256 is kept. A link opens sessions; a token is for the API, and has no end.
+create table credential (
+    digest bytea primary key,
+    account_id integer not null references account on delete cascade,
+    kind text not null check (kind in ('link', 'session', 'token')),
+    expires_at timestamptz
+);
+
+-- Where a panel stands on a variant. One with no row is open.
+create table decision (
+    panel_id integer not null references panel on delete cascade,
+    variation_id integer not null,
+    state text not null default 'open' check (state in ('open', 'taken', 'dismissed', 'snoozed')),
+    assignee text,
+    reason text,
+    snoozed_until date,
+    returned_for text[],                    -- what was new, when it came back from being dismissed or snoozed
+    seen jsonb not null default '[]',       -- its submissions when it was last decided
+    settled_in integer not null default 0,  -- the last release.id that was checked for merges and new evidence
+    decided_at timestamptz not null default now(),
+    primary key (panel_id, variation_id),
+    check (state <> 'dismissed' or reason is not null),
+    check ((state = 'snoozed') = (snoozed_until is not null))
+);
+create index on decision (settled_in);
+create index on decision (variation_id);
+
+-- One thing that someone did, to one variant or to many. It is undone as a whole.
+create table action (
+    id integer generated always as identity primary key,
+    panel_id integer not null references panel on delete cascade,
+    at timestamptz not null default clock_timestamp(),
+    actor text not null,  -- a name, so that the trail outlives the account
+    verb text not null,
+    detail text,
+    note text,
+    undone_by integer references action
+);
+create index on action (panel_id, id);
+create index on action (undone_by) where undone_by is not null;
+
+-- The variants that an action was about.
+create table action_variant (
+    action_id integer not null references action on delete cascade,
+    variation_id integer not null,  -- follows merges
+    decided_as integer not null,    -- the VariationID at the time
+    before jsonb,                   -- the decision that the action replaced
+    primary key (action_id, decided_as)
+);
+create index on action_variant (variation_id);
+
+-- Decisions as they stand today: a snooze that has run out is open again.
+create view current_decision as
+select panel_id, variation_id, assignee, reason, decided_at,
+       case when snoozed_until <= current_date then 'open' else state end as state,
+       case when snoozed_until > current_date then snoozed_until end as snoozed_until,
+       case when snoozed_until <= current_date then array['its snooze ended on ' || to_char(snoozed_until, 'YYYY-MM-DD')]
+            else returned_for end as returned_for
+from decision;
+
+
+-- ==== Pooled evidence, sentence effects and papers ====
+
+-- Ranking a variant replaces its row with an empty one, so a score here is never out of date.
+create table pooled (
+    model_id integer not null,
+    variation_id integer not null,
+    job_id bigint,        -- the one job that may fill this row
+    pooled_score real,    -- P(P/LP) of the labs' evidence together
+    pooled_benign real,
+    best_single real,     -- the highest P(P/LP) of any one of those labs' summaries
+    pooled_reason text,   -- null unless the labs hold different parts of the pathogenic evidence
+    primary key (model_id, variation_id)
+);
+create index pooled_order on pooled (model_id, pooled_score desc) where pooled_score is not null;
+create index pooled_benign_order on pooled (model_id, pooled_benign desc) where pooled_benign is not null;
+create index pooled_waiting on pooled (model_id, job_id) where pooled_score is null;
+
+create view active_pooled as
+select variation_id, pooled_score, pooled_benign, best_single, pooled_reason
+from pooled
+where model_id = (select id from active_model) and pooled_score is not null;
+
+-- A row is found by the hash of a submission's current summary, so a reworded one has none.
+create table sentence_effect (
+    model_id integer not null,
+    summary_hash bytea not null,
+    effects jsonb not null,  -- for each kept sentence: start, end, pathogenic, uncertain, benign, label_without
+    primary key (model_id, summary_hash)
+);
+
+create function summary_hash(summary text) returns bytea
+language sql stable parallel safe
+return sha256(convert_to(summary, 'utf8'));
+
+-- When the jobs that follow the top of the queues last started.
+create table queue_round (
+    kind text primary key,
+    stamp text not null default '',                       -- what the queues depended on then
+    repeat_at timestamptz not null default 'infinity',    -- when to go again, if nothing changes
+    paused_until timestamptz not null default '-infinity' -- after an outage
+);
+insert into queue_round (kind) values ('explain'), ('literature');
+
+-- When Europe PMC was last searched for a variant, and when it is next due.
+create table literature_search (
+    variation_id integer primary key,
+    searched_at timestamptz,  -- null until a search has succeeded
+    due_at timestamptz not null,
+    papers_read integer not null default 0,
+    complete boolean not null default false  -- no hit was left unread
+);
+
+-- Papers with a positive passage.
+create table literature_paper (
+    variation_id integer not null,
+    pmcid text not null,
+    pmid text,
+    title text not null,
+    journal text,
+    year text,
+    code text not null check (code in ('PS3', 'BS3', 'unclear')),
+    probability real not null,
+    passages jsonb not null,
+    found_at timestamptz not null default now(),
+    primary key (variation_id, pmcid)
+);
+
+-- The papers that a panel's digests have named, so that none is named twice.
+create table literature_reported (
+    panel_id integer not null references panel on delete cascade,
+    variation_id integer not null,
+    pmcid text not null,
+    primary key (panel_id, variation_id, pmcid)
+);
