@@ -5,7 +5,7 @@ from vuswatch_core.store.database import Store
 
 
 def alert(store: Store) -> None:
-    """It never waits for a channel."""
+    """Deliveries go on in threads, so a slow channel doesn't hold this up."""
     with store.connect() as connection:
         digests.raise_digests(connection)
         notices.raise_notices(connection)

@@ -5,7 +5,7 @@ import socket
 import ssl
 import threading
 import time
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import psycopg
@@ -86,13 +86,20 @@ def work(store: Store, settings: Settings, broker_url: str, concurrency: int) ->
     name = f"{os.getpid()}@{socket.gethostname()}"
     stop = threading.Event()
 
-    def publish(job_id: int) -> None:
-        app.send_task(_TASK, [job_id])
+    dispatch = partial(
+        dispatcher.dispatch,
+        store=store,
+        broker=broker,
+        publish=lambda job_id: app.send_task(_TASK, [job_id]),
+        name=name,
+        queue_length=2 * concurrency,
+        republish_seconds=settings.lease_seconds,
+        stop=stop,
+    )
 
     def start_threads(**_: Any) -> None:
-        dispatching = (store, broker, publish, name, 2 * concurrency, settings.lease_seconds, stop)
-        threading.Thread(target=dispatcher.dispatch, args=dispatching, daemon=True).start()
-        threading.Thread(target=dispatcher.keep_house, args=(store, stop), daemon=True).start()
+        threading.Thread(target=dispatch, daemon=True).start()
+        threading.Thread(target=dispatcher.repeat_chores, args=(store, stop), daemon=True).start()
 
     signals.worker_ready.connect(start_threads, weak=False)
     signals.setup_logging.connect(_keep_our_logging, weak=False)

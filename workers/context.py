@@ -61,27 +61,26 @@ class Context:
             if not model.fingerprint:
                 check(scorer)
             model = replace(pinned(model, checkpoint), filter_fingerprint=preparer.fingerprint)
-            self._loaded = {
-                **dict(list(self._loaded.items())[1 - _MODELS_KEPT :]),
-                model: Loaded(model, preparer, scorer),
-            }
+            if model not in self._loaded and len(self._loaded) == _MODELS_KEPT:
+                del self._loaded[next(iter(self._loaded))]
+            self._loaded[model] = Loaded(model=model, preparer=preparer, scorer=scorer)
         return self._loaded[model]
 
-    def _of(self, model_id: int) -> Loaded:
+    def _load_stored(self, model_id: int) -> Loaded:
         stored = models.get(self.connection, model_id)
         try:
             loaded = self.load(stored)
         except UserError as error:
             raise UnusableModelError(str(error)) from error
         if loaded.model != stored and not models.replace(self.connection, model_id, stored, loaded.model):
-            return self._of(model_id)
+            return self._load_stored(model_id)
         return loaded
 
     def preparer(self, model_id: int) -> Preparer:
-        return self._of(model_id).preparer
+        return self._load_stored(model_id).preparer
 
     def scorer(self, model_id: int) -> Scorer:
-        return self._of(model_id).scorer
+        return self._load_stored(model_id).scorer
 
     def check_model_works(self, model_id: int) -> None:
         """Raise an outage if even a known-good text can't be prepared and scored."""

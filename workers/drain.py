@@ -1,4 +1,4 @@
-"""Sees the ledger's work through from a command: by running the jobs, or by waiting for the workers."""
+"""Lets a command finish the pending jobs, by running them or by waiting for the workers."""
 
 import time
 from collections.abc import Callable
@@ -12,7 +12,7 @@ from vuswatch_core.progress import Progress
 from vuswatch_core.store import ledger
 from workers import chores
 from workers.context import Context, UnusableModelError
-from workers.runner import patience, run
+from workers.runner import outage_limit_seconds, run
 
 
 @dataclass(frozen=True)
@@ -34,10 +34,10 @@ def _run_next(context: Context) -> bool:
 
 class _Outages:
     def __init__(self, note: Callable[[str], None], seconds: float) -> None:
-        self._note, self._patience = note, seconds
+        self._note, self._limit_seconds = note, seconds
         self._since: float | None = None
 
-    def over(self) -> None:
+    def reset(self) -> None:
         self._since = None
 
     def wait(self, error: Exception) -> None:
@@ -46,7 +46,7 @@ class _Outages:
         if self._since is None:
             self._since = time.monotonic()
             self._note(f"Waiting out an outage: {error}")
-        elif time.monotonic() - self._since > self._patience:
+        elif time.monotonic() - self._since > self._limit_seconds:
             raise OutageError(f"{error}. The work is kept: `vuswatch jobs run` goes on with it") from error
         time.sleep(1)
 
@@ -54,21 +54,22 @@ class _Outages:
 def drain(context: Context, watcher: Watcher, *, until: float | None = None, whole: bool = False) -> None:
     """Return when nothing is pending, or at `until` (monotonic). With workers, only `whole` waits for a next model."""
     local = not context.settings.broker_url
-    outages = _Outages(watcher.note, patience(context))
+    outages = _Outages(watcher.note, outage_limit_seconds(context))
     said: set[str] = set()
-    most = 0
+    total = 0
     chores_due = time.monotonic() + chores.INTERVAL_SECONDS
     while until is None or time.monotonic() < until:
         try:
             backlog = ledger.backlog(context.connection, with_next_model=local or whole)
-            watcher.progress((most := max(most, backlog.jobs)) - backlog.jobs, most)
-            if not backlog.jobs and _rest(context, with_next_model=local or whole):
+            total = max(total, backlog.jobs)
+            watcher.progress(total - backlog.jobs, total)
+            if not backlog.jobs and _chores_leave_no_work(context, with_next_model=local or whole):
                 return
             if local and time.monotonic() > chores_due:
                 chores.run_chores(context.store)
                 chores_due = time.monotonic() + chores.INTERVAL_SECONDS
             if local and _run_next(context):
-                outages.over()
+                outages.reset()
                 continue
             if (message := _what_it_waits_for(context, backlog)) and message not in said:
                 watcher.note(message)
@@ -78,8 +79,8 @@ def drain(context: Context, watcher: Watcher, *, until: float | None = None, who
             outages.wait(error)
 
 
-def _rest(context: Context, *, with_next_model: bool) -> bool:
-    """Do the chores that the finished work calls for. False if they made more work."""
+def _chores_leave_no_work(context: Context, *, with_next_model: bool) -> bool:
+    """Run the chores, which may queue the jobs that follow scoring."""
     for error in chores.run_chores(context.store):
         raise error
     return not ledger.backlog(context.connection, with_next_model=with_next_model).jobs

@@ -6,6 +6,7 @@ from psycopg.types.json import Jsonb
 from pydantic import Field
 
 from vuswatch_core.evidence import queues
+from vuswatch_core.jobs.priorities import JobPriority
 from vuswatch_core.model.effects import sentence_effects
 from vuswatch_core.settings import Environment
 from vuswatch_core.store import ledger, models
@@ -33,7 +34,9 @@ def _unexplained(connection: Connection) -> list[Row]:
 def queue_explaining(connection: Connection) -> None:
     with connection.transaction():
         if queues.start_round(connection, EXPLAIN) and _unexplained(connection):
-            ledger.enqueue(connection, EXPLAIN, {}, key=EXPLAIN, model_id=models.id_of(connection, "active"))
+            ledger.enqueue(
+                connection, EXPLAIN, JobPriority.SENTENCE_EFFECTS, model_id=models.id_of(connection, "active")
+            )
 
 
 def explain(context: Context, job: Job) -> Commit:

@@ -10,6 +10,7 @@ import structlog
 
 from vuswatch_core.errors import OutageError, UserError
 from vuswatch_core.evidence import queues
+from vuswatch_core.jobs.priorities import JobPriority
 from vuswatch_core.literature import shelf
 from vuswatch_core.literature.settings import LiteratureSettings
 from vuswatch_core.store import ledger
@@ -17,6 +18,7 @@ from vuswatch_core.store.ledger import Job
 from vuswatch_core.store.sql import Connection, Row
 from workers.context import Commit, Context
 
+# The HTTP client and the classifier are imported on use: most runs search nothing.
 if TYPE_CHECKING:
     from vuswatch_core.literature.europepmc import EuropePMC
 
@@ -56,7 +58,7 @@ def search_due(
 def queue_literature(connection: Connection) -> None:
     with connection.transaction():
         if queues.start_round(connection, LITERATURE, REPEAT_SECONDS) and due(connection):
-            ledger.enqueue(connection, LITERATURE, {}, priority=ledger.AFTER_SCORING + 2, key=LITERATURE)
+            ledger.enqueue(connection, LITERATURE, JobPriority.LITERATURE)
 
 
 def literature(context: Context, job: Job) -> Commit:
@@ -68,7 +70,7 @@ def literature(context: Context, job: Job) -> Commit:
             for variation_id in search_due(context.connection, client):
                 _log.info("literature searched", variation_id=variation_id)
     except europepmc.DeadlineError:
-        # Workers go straight on. A command that runs the jobs itself has given its share.
+        # Workers queue the rest at once. A command that runs the jobs itself has a user waiting, and stops here.
         again = bool(context.settings.broker_url)
     except (OutageError, UserError) as error:
         again, pause = True, OUTAGE_SECONDS

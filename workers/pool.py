@@ -3,8 +3,9 @@
 from collections import defaultdict
 
 from vuswatch_core.evidence import pooling
+from vuswatch_core.jobs.priorities import PRIORITY_PARAMETERS
 from vuswatch_core.ranking.calls import Call
-from vuswatch_core.store.ledger import AFTER_SCORING, Job
+from vuswatch_core.store.ledger import Job
 from vuswatch_core.store.sql import Connection, queries
 from vuswatch_core.text.prepared import Prepared
 from workers.context import Commit, Context
@@ -16,7 +17,7 @@ _VARIANTS_PER_ROUND = 100 * _VARIANTS_PER_JOB
 
 
 def queue_pooling(connection: Connection) -> None:
-    parameters = {"kind": POOL, "priority": AFTER_SCORING + 1, "size": _VARIANTS_PER_JOB, "most": _VARIANTS_PER_ROUND}
+    parameters = {"kind": POOL, "size": _VARIANTS_PER_JOB, "most": _VARIANTS_PER_ROUND, **PRIORITY_PARAMETERS}
     connection.execute(_SQL["assign"], parameters)
 
 

@@ -12,7 +12,7 @@ with waiting as (
     select *, (row_number() over (order by variation_id) - 1) / %(size)s as batch from waiting
 ), jobs as (
     insert into job (kind, model_id, priority, payload)
-    select %(kind)s, model_id, %(priority)s, jsonb_build_object('batch', batch) from batched group by model_id, batch
+    select %(kind)s, model_id, %(pooled_scores)s, jsonb_build_object('batch', batch) from batched group by model_id, batch
     returning id, (payload -> 'batch')::bigint as batch
 )
 update pooled set job_id = jobs.id

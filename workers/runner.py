@@ -1,4 +1,4 @@
-"""Runs one claimed job, and settles it in the ledger whatever happens."""
+"""Runs one claimed job, and records the result in the ledger whatever happens."""
 
 import math
 import threading
@@ -19,10 +19,11 @@ from vuswatch_core.store.outages import store_is_away
 from workers.context import Context, UnusableModelError
 from workers.registry import JOBS
 
-PATIENCE_SECONDS = 120
+COMMAND_OUTAGE_LIMIT_SECONDS = 120
 MODEL_OUTAGE_SECONDS = 5
 OTHER_OUTAGE_SECONDS = 60
-# A process can die of a text, or of an outage. A batch is split early, which costs nothing; a text is blamed late.
+# A lease is lost when a process dies, which a text or an unrelated fault may have caused. Splitting the batch costs
+# nothing, so it is done early. Failing a summary drops its vote, so that is done late.
 LOST_LEASES_TO_SPLIT = 2
 LOST_LEASES_TO_FAIL = 6
 
@@ -34,7 +35,7 @@ class _LostProcessError(Exception):
 
 
 @contextmanager
-def _leased(context: Context, job: Job) -> Iterator[None]:
+def _lease_renewed(context: Context, job: Job) -> Iterator[None]:
     done = threading.Event()
     seconds = context.settings.lease_seconds
 
@@ -98,14 +99,14 @@ def _being_replaced(context: Context, job: Job) -> bool:
     return models.id_of(context.connection, "next") not in (None, job.model_id)
 
 
-def patience(context: Context) -> float:
+def outage_limit_seconds(context: Context) -> float:
     """How many seconds to wait out an outage. A command that runs the jobs itself has a user waiting."""
-    return math.inf if context.settings.broker_url else PATIENCE_SECONDS
+    return math.inf if context.settings.broker_url else COMMAND_OUTAGE_LIMIT_SECONDS
 
 
 def _hand_back(context: Context, job: Job, seconds: float, cause: str) -> None:
-    """If need be, once PostgreSQL returns. A lease left to run out would count against the job's texts."""
-    deadline = time.monotonic() + patience(context)
+    """Postpone the job, waiting for PostgreSQL if need be: a lease left to run out would count against its texts."""
+    deadline = time.monotonic() + outage_limit_seconds(context)
     while True:
         try:
             return ledger.postpone(context.connection, job, seconds, cause)
@@ -115,9 +116,9 @@ def _hand_back(context: Context, job: Job, seconds: float, cause: str) -> None:
         time.sleep(0.5)
 
 
-def _settle(context: Context, job: Job) -> str:
+def _run_and_record(context: Context, job: Job) -> str:
     try:
-        with _leased(context, job), _model_checked_on_error(context, job):
+        with _lease_renewed(context, job), _model_checked_on_error(context, job):
             return _attempt(context, job)
     except (OutageError, psycopg.OperationalError) as error:
         if isinstance(error, UnusableModelError) and _being_replaced(context, job):
@@ -144,6 +145,6 @@ def run(context: Context, job: Job) -> None:
         structlog.contextvars.bound_contextvars(job_id=job.id, kind=job.kind),
         metrics.JOB_SECONDS.labels(job.kind).time(),
     ):
-        result = _settle(context, job)
+        result = _run_and_record(context, job)
         metrics.JOBS.labels(job.kind, result).inc()
         _log.info("job settled", result=result)

@@ -7,6 +7,7 @@ from kombu.serialization import loads, prepare_accept_content
 
 from deploy.stack import wait_until
 from tests.support.triton import free_ports
+from vuswatch_core.jobs.priorities import JobPriority
 from vuswatch_core.settings import Settings
 from vuswatch_core.store import ledger
 from vuswatch_core.store.database import Store
@@ -41,7 +42,7 @@ def test_an_outage_of_postgresql_is_not_held_against_the_job(store, new_database
     monkeypatch.setitem(JOBS, "cut off", cut_off)
     monkeypatch.setattr("workers.celery_app._OUTAGE_PAUSE_SECONDS", 0)
     with store.connect() as connection:
-        ledger.enqueue(connection, "cut off", {})
+        ledger.enqueue(connection, "cut off", JobPriority.LITERATURE)
     with Store(new_database()).connect() as admin:
         make_app(store, Settings(), "redis://127.0.0.1").tasks["vuswatch.run_job"].run(1)
     with store.connect() as connection:

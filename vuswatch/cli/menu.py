@@ -57,10 +57,10 @@ MENU = {
         "backtest": Entry("backtest", "Test an old release's ranking on later outcomes"),
     },
     "Keep it running": {
-        "status": Entry("operate", "Show the release, the model and the work left"),
-        "jobs": Entry("operate", "List, retry or run the unfinished jobs"),
+        "status": Entry("status", "Show the release, the model and the work left"),
+        "jobs": Entry("jobs", "List, retry or run the unfinished jobs"),
         "outbox": Entry("alerts", "List the messages that are yet to be delivered"),
-        "worker": Entry("operate", "Run jobs from the broker"),
+        "worker": Entry("worker", "Run jobs from the broker"),
         "health": Entry("health", "Check the `watch` or `worker` on this host"),
         "triton": Entry("triton", "Serve models on NVIDIA Triton"),
         "triton-health": Entry("triton", "Check that Triton can run an inference"),

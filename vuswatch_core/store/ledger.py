@@ -4,19 +4,14 @@ A claim raises the job's fence and takes a lease. Results commit only while the 
 job that was given up for lost and run again commits once. Failures are counted apart, so an outage costs none.
 """
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
-from psycopg.types.json import Jsonb
-
+from vuswatch_core.jobs.priorities import JobPriority
 from vuswatch_core.store.sql import Connection, Row, one, queries
 
 _SQL = queries(__file__)
 SCORE = "score"
 MAX_FAILURES = 3
-AFTER_SCORING = 200
-"""A priority behind every scoring job."""
 
 
 @dataclass(frozen=True)
@@ -24,27 +19,19 @@ class Job:
     id: int
     kind: str
     model_id: int | None
-    payload: dict[str, Any]
     fence: int
+    """How many times it has been claimed. Only the last claimer can change or finish it."""
     failures: int
     lost_leases: int
 
     @property
-    def claim(self) -> Row:
+    def claim_parameters(self) -> Row:
         return {"id": self.id, "fence": self.fence}
 
 
-def enqueue(
-    connection: Connection,
-    kind: str,
-    payload: Mapping[str, Any],
-    *,
-    priority: int = AFTER_SCORING,
-    key: str | None = None,
-    model_id: int | None = None,
-) -> None:
-    """Add a job, unless one of this kind and `key` has yet to start."""
-    connection.execute(_SQL["enqueue"], [kind, Jsonb(payload), priority, key, model_id])
+def enqueue(connection: Connection, kind: str, priority: JobPriority, *, model_id: int | None = None) -> None:
+    """Add a job, unless one of this kind has yet to start."""
+    connection.execute(_SQL["enqueue"], {"kind": kind, "priority": priority.value, "model": model_id})
 
 
 def claim(connection: Connection, lease_seconds: float, job_id: int | None = None) -> Job | None:
@@ -54,27 +41,27 @@ def claim(connection: Connection, lease_seconds: float, job_id: int | None = Non
 
 
 def renew(connection: Connection, job: Job, lease_seconds: float) -> None:
-    connection.execute(_SQL["renew"], {**job.claim, "lease": lease_seconds})
+    connection.execute(_SQL["renew"], {**job.claim_parameters, "lease": lease_seconds})
 
 
 def finish(connection: Connection, job: Job) -> bool:
     """Remove the job, in the transaction that stores its results. False if it is no longer ours."""
-    return connection.execute(_SQL["finish"], job.claim).rowcount == 1
+    return connection.execute(_SQL["finish"], job.claim_parameters).rowcount == 1
 
 
 def postpone(connection: Connection, job: Job, seconds: float, error: str | None) -> None:
-    connection.execute(_SQL["postpone"], {**job.claim, "seconds": seconds, "error": error})
+    connection.execute(_SQL["postpone"], {**job.claim_parameters, "seconds": seconds, "error": error})
 
 
 def fail(connection: Connection, job: Job, error: str, *, final: bool = False) -> None:
     """Count a failure. After the last, the job and its submissions are `failed` until someone retries them."""
     state = "failed" if final or job.failures + 1 >= MAX_FAILURES else "pending"
-    connection.execute(_SQL["fail"], {**job.claim, "error": error, "state": state})
+    connection.execute(_SQL["fail"], {**job.claim_parameters, "error": error, "state": state})
 
 
 def split(connection: Connection, job: Job) -> bool:
     """Halve a batch, to find the text that it fails on. False if it holds one submission or none."""
-    return bool(one(connection, _SQL["split"], job.claim)["split"])
+    return bool(one(connection, _SQL["split"], job.claim_parameters)["split"])
 
 
 def retry(connection: Connection, job_ids: list[int] | None = None) -> int:
@@ -82,9 +69,10 @@ def retry(connection: Connection, job_ids: list[int] | None = None) -> int:
     return int(one(connection, _SQL["retry"], {"ids": job_ids})["jobs"])
 
 
-def publishable(connection: Connection, limit: int, again_after: float) -> list[int]:
-    """Due jobs to tell the broker of. One that nobody has claimed `again_after` seconds later is given again."""
-    return [row["id"] for row in connection.execute(_SQL["publishable"], {"limit": limit, "again": again_after})]
+def publishable(connection: Connection, limit: int, republish_seconds: float) -> list[int]:
+    """Due jobs to tell the broker of. One that nobody claims is given again after `republish_seconds`."""
+    rows = connection.execute(_SQL["publishable"], {"limit": limit, "again": republish_seconds})
+    return [row["id"] for row in rows]
 
 
 def jobs(connection: Connection, *, failed_only: bool, limit: int | None) -> list[Row]:

@@ -1,5 +1,5 @@
 -- name: enqueue
-insert into job (kind, payload, priority, key, model_id) values (%s, %s, %s, %s, %s) on conflict do nothing;
+insert into job (kind, key, priority, model_id) values (%(kind)s, %(kind)s, %(priority)s, %(model)s) on conflict do nothing;
 
 -- name: claim
 update job
@@ -13,7 +13,7 @@ where id = (
     order by priority, id limit 1
     for update skip locked
 )
-returning id, kind, model_id, payload, fence, failures, lost_leases;
+returning id, kind, model_id, fence, failures, lost_leases;
 
 -- name: renew
 update job set lease_until = now() + make_interval(secs => %(lease)s)

@@ -1,7 +1,8 @@
 """The store's model, and the change from one to the next. Callers that write hold Lock.CONTENT."""
 
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass
 
+from vuswatch_core.jobs.priorities import PRIORITY_PARAMETERS
 from vuswatch_core.store import scope
 from vuswatch_core.store.rerank import rerank
 from vuswatch_core.store.selection import EVERY_VARIANT
@@ -27,20 +28,17 @@ class Model:
         return self.filter_fingerprint and f"{self.checkpoint_fingerprint}-{self.filter_fingerprint}"
 
 
-_COLUMNS = ", ".join(field.name for field in fields(Model))
-
-
 def get(connection: Connection, model_id: int) -> Model:
-    return Model(**one(connection, f"select {_COLUMNS} from model where id = %s", [model_id]))
+    return Model(**one(connection, _SQL["get"], [model_id]))
 
 
 def id_of(connection: Connection, state: str) -> int | None:
-    row = connection.execute("select id from model where state = %s", [state]).fetchone()
+    row = connection.execute(_SQL["id_of"], [state]).fetchone()
     return row["id"] if row else None
 
 
 def active(connection: Connection) -> Model:
-    return Model(**one(connection, f"select {_COLUMNS} from active_model"))
+    return Model(**one(connection, _SQL["active"]))
 
 
 def upcoming(connection: Connection) -> Model | None:
@@ -72,5 +70,5 @@ def next_is_ready(connection: Connection) -> bool:
 
 
 def switch(connection: Connection) -> None:
-    parameters = {"model": id_of(connection, "active")}
+    parameters = {"model": id_of(connection, "active"), **PRIORITY_PARAMETERS}
     script(connection, _SQL["keep_first_flagged"] + _SQL["forget"] + _SQL["activate"], parameters)

@@ -1,3 +1,12 @@
+-- name: get
+select name, revision, filter, sentence_model, checkpoint_fingerprint, filter_fingerprint from model where id = %s;
+
+-- name: id_of
+select id from model where state = %s;
+
+-- name: active
+select name, revision, filter, sentence_model, checkpoint_fingerprint, filter_fingerprint from active_model;
+
 -- name: replace
 update model
 set (name, revision, filter, sentence_model, checkpoint_fingerprint, filter_fingerprint)
@@ -45,4 +54,4 @@ delete from sentence_effect where model_id = %(model)s;
 
 -- name: activate
 update model set state = 'active', activated_at = now() where state = 'next';
-update job set priority = priority - 100 where kind = 'score' and priority >= 100;
+update job set priority = priority - %(next_model)s where kind = 'score' and priority >= %(next_model)s;

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from vuswatch_core.jobs.priorities import PRIORITY_PARAMETERS
 from vuswatch_core.settings import Settings
 from vuswatch_core.store.selection import EVERY_VARIANT, Selection
 from vuswatch_core.store.sql import Connection, one, queries, script
@@ -14,13 +15,14 @@ WATCHED = Selection(_SQL["watched"])
 def enqueue(connection: Connection, variants: Selection, *, backfill: bool) -> None:
     """Make jobs, for the active model and the next, of these variants' summaries that are in scope and have none."""
     query = _SQL["enqueue"].format(variants=variants.query, watched=WATCHED.query)
-    parameters = {**variants.parameters, "backfill": backfill, "size": Settings().job_size}
+    parameters = {**variants.parameters, **PRIORITY_PARAMETERS, "backfill": backfill, "size": Settings().job_size}
     script(connection, query + _SQL["drop_empty_jobs"], parameters)
 
 
 def hurry(connection: Connection, variants: Selection, *, backfill: bool) -> None:
     """As `enqueue`; and their VUS that are waiting behind other work get the place that they would get now."""
-    connection.execute(_SQL["withdraw_waiting"].format(variants=variants.query), variants.parameters)
+    parameters = {**variants.parameters, **PRIORITY_PARAMETERS}
+    connection.execute(_SQL["withdraw_waiting"].format(variants=variants.query), parameters)
     enqueue(connection, variants, backfill=backfill)
 
 

@@ -5,14 +5,15 @@ union
 select variation_id from watched_variant
 
 -- name: enqueue
--- Priorities: watched VUS (0 from an update, 10 from a backfill), an update's other VUS (20) and the rest of it (30),
--- then the same of a backfill (40, 50). The next model's come after all of the active one's.
 with due as (
     select model.id as model_id, s.scv, s.variation_id,
-           case when model.state = 'next' then 100 else 0 end
-           + case when s.label = 'VUS' and watched.variation_id is not null then 10 * %(backfill)s::integer
-                  when s.label = 'VUS' then 20 + 20 * %(backfill)s::integer
-                  else 30 + 20 * %(backfill)s::integer end as priority
+           case when model.state = 'next' then %(next_model)s else 0 end
+           + case when s.label = 'VUS' and watched.variation_id is not null
+                  then case when %(backfill)s then %(watched_vus_of_backfill)s else %(watched_vus_of_update)s end
+                  when s.label = 'VUS'
+                  then case when %(backfill)s then %(other_vus_of_backfill)s else %(other_vus_of_update)s end
+                  else case when %(backfill)s then %(rest_of_backfill)s else %(rest_of_update)s end
+             end as priority
     from ({variants}) chosen
     join submission s using (variation_id)
     left join ({watched}) watched using (variation_id)
@@ -40,10 +41,10 @@ select model_id, scv, 'pending', job_id from numbered join batch using (model_id
 delete from job where kind = 'score' and not exists (select from outcome where job_id = job.id);
 
 -- name: withdraw_waiting
--- From jobs that would make them wait, so that they are queued again.
+-- Takes these variants' VUS out of the jobs that come after those of watched VUS, so that they can be queued anew.
 delete from outcome
 where status = 'pending'
-  and job_id in (select id from job where kind = 'score' and mod(priority, 100) > 10)
+  and job_id in (select id from job where kind = 'score' and mod(priority, %(next_model)s) > %(watched_vus_of_backfill)s)
   and scv in (select scv from ({variants}) chosen join submission using (variation_id) where label = 'VUS');
 
 -- name: withdraw_unwanted
