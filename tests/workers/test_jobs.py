@@ -5,7 +5,7 @@ from threading import Thread
 import psycopg
 import pytest
 
-from producer.ingest import ingest
+from producer.ingest import Options, ingest
 from tests.support.releases import FLAGGED, sub, text, vcv
 from tests.support.scoring import StatedContext, StatedScorer, drain, load, run_jobs
 from vuswatch_core.errors import OutageError
@@ -53,7 +53,7 @@ def test_no_score_is_made_up(store, db, file):
         "out_of_scope",
     ]
     assert [row["p_pathogenic"] for row in submissions.current(db)] == [0.9, *[None] * 6]
-    ingest(store, file)
+    ingest(store, file, Options(genes="all"))
     assert statuses(db)[-1] == "pending"
     assert run_jobs(store).seen == []
     assert scores(db) == [0.9, 0.9]

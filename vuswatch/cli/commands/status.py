@@ -4,11 +4,7 @@ from typing import Annotated
 
 import typer
 
-from vuswatch.cli.output import (
-    Format,
-    JsonOption,
-    print_json,
-)
+from vuswatch.cli.output import Format, JsonOption, print_json
 from vuswatch_core.export import cell_text, printable
 from vuswatch_core.store.database import connected
 from vuswatch_core.store.status import status as read_status
