@@ -5,8 +5,17 @@ from vuswatch_core.store.sql import Connection, Row, one, queries
 
 _SQL = queries(__file__)
 RELEASE_COLUMNS = (
-    *("release_date", "format", "partial", "baseline", "added", "changed", "removed", "unchanged"),
-    *("unknown_terms", "source", "loaded_at"),
+    "release_date",
+    "format",
+    "partial",
+    "baseline",
+    "added",
+    "changed",
+    "removed",
+    "unchanged",
+    "unknown_terms",
+    "source",
+    "loaded_at",
 )
 
 
