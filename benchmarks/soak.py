@@ -220,6 +220,7 @@ def main():
     for name in [name for name in os.environ if name.startswith("VUSWATCH_")]:
         del os.environ[name]
     os.environ.update(VUSWATCH_JOB_SIZE=str(JOB_SIZE), VUSWATCH_LEASE_SECONDS=str(given.lease_seconds))
+    os.environ["VUSWATCH_EXPLAIN_TOP"] = "1"  # the job still runs, but explaining the usual 20 takes most of the CPU
     started = time.monotonic()
     with tempfile.TemporaryDirectory() as folder:
         resumed, finished = soak((given.keep or Path(folder)).resolve(), given)
