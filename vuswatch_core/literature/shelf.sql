@@ -20,7 +20,7 @@ select l.variation_id, pmcid, pmid, title, code, passages -> 0 ->> 'text' as pas
 from literature_paper l
 join priority p on p.variation_id = l.variation_id and p.direction = 'pathogenic'
 where (select literature from panel where id = %(panel)s)
-  and (p.genes && array(select gene from watched_gene where panel_id = %(panel)s)
+  and (p.gene_set in (select gene_set from gene_set join watched_gene using (gene) where panel_id = %(panel)s)
        or l.variation_id in (select variation_id from watched_variant where panel_id = %(panel)s))
   and not exists (
       select from literature_reported r
