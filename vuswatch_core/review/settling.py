@@ -1,4 +1,4 @@
-"""Keeps decisions in step with ClinVar: they follow merges, and what was put away returns with new evidence."""
+"""Keeps decisions in step with ClinVar: they follow merged variants, and new evidence reopens a dismissal or snooze."""
 
 from vuswatch_core.review import novelty
 from vuswatch_core.review.accounts import SYSTEM
@@ -17,18 +17,18 @@ def settle(connection: Connection) -> None:
         with connection.transaction():
             lock_panel(connection, due["panel_id"])
             for merge in connection.execute(SQL["merged"], values).fetchall():
-                script(connection, SQL["follow"], {**values, **merge})
+                script(connection, SQL["move_to_merged_variant"], {**values, **merge})
                 record(connection, due["panel_id"], SYSTEM, "merge", [merge["heir"]], f"from {merge['former']}")
-            put_away = connection.execute(SQL["put_away"], values).fetchall()
-            waiting = [row["variation_id"] for row in put_away if not _judge(connection, due["panel_id"], row)]
-            connection.execute(SQL["settled"], {**values, "waiting": waiting})
+            changed = connection.execute(SQL["changed_since_decided"], values).fetchall()
+            waiting = [row["variation_id"] for row in changed if not _reopen_if_news(connection, due["panel_id"], row)]
+            connection.execute(SQL["mark_checked"], {**values, "waiting": waiting})
 
 
-def _judge(connection: Connection, panel_id: int, row: Row) -> bool:
-    """Bring the variant back if it has news. False while a changed summary, which may hold some, is yet to be read."""
+def _reopen_if_news(connection: Connection, panel_id: int, row: Row) -> bool:
+    """Whether the check is finished. It is not while a changed summary, which may hold news, is yet to be read."""
     if news := novelty.news(row["seen"], row["current"]):
         record(connection, panel_id, SYSTEM, "return", [row["variation_id"]], None, "\n".join(news))
-        connection.execute(SQL["bring_back"], {"panel": panel_id, "variant": row["variation_id"], "news": news})
+        connection.execute(SQL["reopen"], {"panel": panel_id, "variant": row["variation_id"], "news": news})
         return True
     return not any(submission["status"] in _UNREAD for submission in row["current"])
 

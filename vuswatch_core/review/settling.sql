@@ -9,8 +9,8 @@ from decision
 where panel_id = %(panel)s and settled_in < %(release)s and heir(variation_id) <> variation_id
 order by 1;
 
--- name: follow
--- Of two decisions that meet, work in hand wins, then any other decision over none, then the later.
+-- name: move_to_merged_variant
+-- If both variants have a decision, one is kept: a taken one first, then any that is not open, then the later.
 delete from decision where panel_id = %(panel)s and variation_id = (
     select variation_id from decision where panel_id = %(panel)s and variation_id in (%(former)s, %(heir)s)
     order by state = 'taken' desc, state <> 'open' desc, decided_at desc, variation_id
@@ -21,7 +21,7 @@ update decision set settled_in = 0 where panel_id = %(panel)s and variation_id =
 update action_variant v set variation_id = %(heir)s
 from action a where a.id = v.action_id and a.panel_id = %(panel)s and v.variation_id = %(former)s;
 
--- name: put_away
+-- name: changed_since_decided
 -- Dismissed and snoozed variants with a submission that is not as it was seen, and all their submissions.
 select d.variation_id, d.seen,
        (select jsonb_agg(s) from scored_submission s where s.variation_id = d.variation_id) as current
@@ -35,10 +35,10 @@ where d.panel_id = %(panel)s and d.settled_in < %(release)s and d.state in ('dis
       )
   );
 
--- name: bring_back
+-- name: reopen
 update decision set state = 'open', reason = null, snoozed_until = null, returned_for = %(news)s
 where panel_id = %(panel)s and variation_id = %(variant)s;
 
--- name: settled
+-- name: mark_checked
 update decision set settled_in = %(release)s
 where panel_id = %(panel)s and settled_in < %(release)s and variation_id <> all(%(waiting)s::integer[]);

@@ -1,15 +1,17 @@
 """`vuswatch alerts`, `digests` and `outbox`: what panels were told, and whether it arrived."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from vuswatch.cli import output
 from vuswatch.cli.output import Format, FormatOption, LimitOption
+from vuswatch_core.alerts import history, message, outbox
+from vuswatch_core.alerts.settings import AlertSettings
 from vuswatch_core.errors import OutageError
-
-if TYPE_CHECKING:
-    from vuswatch_core.store.sql import Connection
+from vuswatch_core.panels.panel import get
+from vuswatch_core.store.database import connected, open_store
+from vuswatch_core.store.sql import Connection
 
 app = typer.Typer()
 PanelOption = Annotated[str | None, typer.Option("--panel", help="Only this panel's.")]
@@ -18,9 +20,6 @@ PanelOption = Annotated[str | None, typer.Option("--panel", help="Only this pane
 @app.command()
 def alerts(panel: PanelOption = None, form: FormatOption = Format.TABLE, limit: LimitOption = None) -> None:
     """List the variant alerts that were raised, newest first."""
-    from vuswatch_core.alerts import history
-    from vuswatch_core.store.database import connected
-
     with connected() as connection:
         rows = history.alerts(connection, _panel_id(connection, panel), limit=output.row_limit(form, limit))
     brief = ("panel", "release_date", "variation_id", "gene", "name", "score", "detail")
@@ -35,10 +34,6 @@ def digests(
     limit: LimitOption = None,
 ) -> None:
     """List the digests and notices, newest first, or print one."""
-    from vuswatch_core.alerts import history, message
-    from vuswatch_core.alerts.settings import AlertSettings
-    from vuswatch_core.store.database import connected
-
     with connected() as connection:
         panel_id = _panel_id(connection, panel)
         if id is None:
@@ -53,8 +48,8 @@ def digests(
         output.print_rows(payload["alerts"], form, (*message.ROW_FIELDS, "url"))
 
 
-@app.command()
-def outbox(
+@app.command("outbox")
+def list_outbox(
     panel: PanelOption = None,
     send: Annotated[
         bool, typer.Option("--send", help="First raise what is due, and try every waiting message.")
@@ -64,13 +59,10 @@ def outbox(
     limit: LimitOption = None,
 ) -> None:
     """List the messages that are yet to be delivered."""
-    from vuswatch_core.alerts import outbox
-    from vuswatch_core.store.database import open_store
-
     with open_store(if_missing="refuse") as store, store.connect() as connection:
         panel_id = _panel_id(connection, panel)
         if send:
-            from workers.alert import finish
+            from workers.alert import finish  # it loads the text pipeline, which listing does without
 
             outbox.retry_now(connection)
             finish(store)
@@ -81,7 +73,5 @@ def outbox(
         raise OutageError("some messages are still undelivered; they are kept, and will be tried again")
 
 
-def _panel_id(connection: "Connection", name: str | None) -> int | None:
-    from vuswatch_core.panels.panel import get
-
+def _panel_id(connection: Connection, name: str | None) -> int | None:
     return None if name is None else get(connection, name).id
