@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from psycopg.conninfo import make_conninfo
 
+from tests.support.offline import sitecustomize as offline
 from vuswatch_core import logs
 from vuswatch_core.settings import Settings
 from vuswatch_core.store.database import Store, open_store
@@ -14,6 +15,9 @@ from vuswatch_core.store.migrate import migrate
 
 
 def pytest_configure():
+    # Importing `offline` guards this process's sockets, and this guards those of the processes that it starts.
+    folders = [str(Path(offline.__file__).parent), os.environ.get("PYTHONPATH")]
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, folders))
     logs.configure(quiet=True)
 
 

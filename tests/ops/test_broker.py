@@ -1,5 +1,6 @@
 import subprocess
 import threading
+from contextlib import closing
 
 import pytest
 from kombu.exceptions import ContentDisallowed, OperationalError
@@ -12,6 +13,7 @@ from vuswatch_core.settings import Settings
 from vuswatch_core.store import ledger
 from vuswatch_core.store.database import Store
 from workers.celery_app import make_app
+from workers.context import Context
 from workers.registry import JOBS
 
 
@@ -43,7 +45,8 @@ def test_an_outage_of_postgresql_is_not_held_against_the_job(store, new_database
     monkeypatch.setattr("workers.celery_app._OUTAGE_PAUSE_SECONDS", 0)
     with store.connect() as connection:
         ledger.enqueue(connection, "cut off", JobPriority.LITERATURE)
-    with Store(new_database()).connect() as admin:
+    with Store(new_database()).connect() as admin, closing(Context(store)) as context:
+        monkeypatch.setattr("workers.celery_app.Context", lambda *_: context)
         make_app(store, Settings(), "redis://127.0.0.1").tasks["vuswatch.run_job"].run(1)
     with store.connect() as connection:
         job = ledger.claim(connection, 30)
