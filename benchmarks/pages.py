@@ -21,7 +21,7 @@ from vuswatch_core.alerts import history
 from vuswatch_core.panels import editing, entries
 from vuswatch_core.panels.panel import Panel
 from vuswatch_core.priority.filters import Sort
-from vuswatch_core.review import accounts, decisions, queue
+from vuswatch_core.review import accounts, decisions, panel_edits, queue
 from vuswatch_core.review.terms import Secret, Verb
 from vuswatch_core.store import status
 from vuswatch_core.store.database import connected
@@ -49,7 +49,7 @@ def make_panels(db: Connection, genes: list[str], cleanup: ExitStack) -> Iterato
     """Each with the top of its queue decided, as after some months of use."""
     for label, (chosen, threshold) in PANELS.items():
         edit = editing.Edit([entries.gene(gene) for gene in genes[chosen] or genes[-200:]], threshold=threshold)
-        panel = editing.save(db, f"{NAME}-{label}", edit, create=True)
+        panel = panel_edits.save(db, f"{NAME}-{label}", edit, create=True)
         cleanup.callback(editing.remove, db, panel.name)
         history.record(db, panel.id, "notice", NAME, "made by the benchmark", [])
         top = [row["variation_id"] for row in queue.page(db, panel, queue.QueueFilters(), 900).rows]

@@ -45,7 +45,7 @@ where (name is null or genes = '{}') and exists (select from panel)
 
 -- name: complete
 -- Adds what the records that are still there said. An excerpt's word replaces theirs.
-insert into staged_{table}
+insert into staged_{table} ({columns}, record)
 select * from (
     select {columns}, record from {table} join affected_{table} using ({key}) where record is not null
     union all
@@ -155,18 +155,31 @@ insert into staged_variant
 select variation_id, max(name), max(variant_type), (array_agg(gene order by name desc nulls last, gene))[1],
        array(select distinct unnest(genes) from variant_part where variation_id = part.variation_id order by 1),
        max(consequence), max(haploinsufficiency), min(rsid), min(grch38), min(grch37),
-       array(select distinct unnest(replaces) from variant_part where variation_id = part.variation_id order by 1)
+       array(select distinct unnest(replaces) from variant_part where variation_id = part.variation_id order by 1),
+       null, max(spanned_genes), min(allele_id), min(clingen_id),
+       case when min(names) = max(names) then min(names) else (
+           select string_agg(distinct item, '|' order by item) from string_to_table(string_agg(part.names, '|'), '|') item
+           where item <> ''
+       ) end,
+       array(select distinct unnest(name_keys) from variant_part where variation_id = part.variation_id order by 1)
 from variant_part part join spread_variant using (variation_id)
 group by part.variation_id, variation_id;
+
+-- A variant that leaves ClinVar keeps its names and genes, until it comes back.
+delete from withdrawn_variant where variation_id in (select variation_id from staged_variant union select variation_id from staged_submission);
+insert into withdrawn_variant
+select variant.* from variant join affected_variant using (variation_id)
+where not exists (select from staged_variant staged where staged.variation_id = variant.variation_id)
+  and not exists (select from submission where submission.variation_id = variant.variation_id);
 
 delete from variant where variation_id in (select variation_id from affected_variant);
 insert into variant select * from staged_variant;
 
 -- name: describe_variants
 -- Where no record describes a variant, as in a submission_summary alone, its genes are the submitted ones.
-insert into variant (variation_id, gene, genes, replaces)
+insert into variant (variation_id, gene, genes, replaces, name_keys)
 select variation_id, mode() within group (order by submitted_gene),
-       coalesce(array_agg(distinct gene) filter (where gene <> ''), '{{}}'), '{{}}'
+       coalesce(array_agg(distinct gene) filter (where gene <> ''), '{{}}'), '{{}}', '{{}}'
 from {among} submission
 left join lateral regexp_split_to_table(submitted_gene, '\s*[;,|]\s*') gene on true
 where not exists (select from variant described where described.variation_id = submission.variation_id)

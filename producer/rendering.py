@@ -12,7 +12,7 @@ BATCHES_BEFORE_POOL = 12
 """A week's changes are done before a pool would have started."""
 NULL = "None"
 """What COPY is told to read as null, so that a row needs no more than formatting."""
-# The last column is the record's hash.
+# One more column than a record has fields: its hash.
 _VARIANT, _SUBMISSION = ("%s\t" * len(kind._fields) + "%s" for kind in (Variant, Submission))
 _ESCAPES = str.maketrans({"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r", "\0": "\ufffd"})
 
@@ -45,14 +45,36 @@ def _line(template: str, row: tuple[object, ...]) -> str:
     return line
 
 
+def _variant_row(variant: Variant, digest: int) -> tuple[object, ...]:
+    """In the order of the store's columns."""
+    return (
+        variant.variation_id,
+        variant.name,
+        variant.variant_type,
+        variant.gene,
+        _array(variant.genes),
+        variant.consequence,
+        variant.haploinsufficiency,
+        variant.rsid,
+        variant.grch38,
+        variant.grch37,
+        _array(variant.replaces),
+        digest,
+        variant.spanned_genes and _array(variant.spanned_genes),
+        variant.allele_id,
+        variant.clingen_id,
+        variant.names,
+        f"{{{str(list(variant.name_keys))[1:-1]}}}",
+    )
+
+
 def _render(parse: Parse, batch: Batch) -> Rendered:
     variation_ids, described, scvs, variants, submissions = [], [], [], [], []
     for digest, (variation_id, variant, submitted) in zip(batch.hashes, map(parse, batch.records), strict=True):
         variation_ids.append(variation_id)
         if variant:
             described.append(variation_id)
-            row = (*variant[:4], _array(variant.genes), *variant[5:10], _array(variant.replaces), digest)
-            variants.append(_line(_VARIANT, row))
+            variants.append(_line(_VARIANT, _variant_row(variant, digest)))
         for one in submitted:
             scvs.append(int(one.scv[3:]))
             conditions, inheritance, pmids, gene, replaces = one[13:]

@@ -13,7 +13,7 @@ from xxhash import xxh3_64_intdigest
 
 from producer.readers import fields
 from producer.readers.source import Contents, MalformedError, ReleaseFormat, check_size
-from vuswatch_core.clinvar.records import Record, Submission, Variant, classify, name_genes
+from vuswatch_core.clinvar.records import Record, Submission, classify
 from vuswatch_core.clinvar.vocabulary import Kind
 from vuswatch_core.tables import fold
 
@@ -26,6 +26,7 @@ QUOTED = re.compile(
     r'\t"(?:criteria provided,|\w{3} \d\d, \d{4}"|[^"\t\n]*""[^\t\n]*"\t)|^"[^"\t\n]*"\t|' + _CELL_OF_SEVERAL_LINES,
     re.M,
 )
+_CLINGEN_ID = re.compile(r"ClinGen:(CA\d+)")
 _NATIVE_ROW = re.compile(r"\d+\t[^\r]*[^\r\t ]")
 SURELY_NCBIS_BYTES = 50_000_000
 """In a file of this size under NCBI's header, an odd row is a lab's own text, and no sign of a spreadsheet."""
@@ -90,24 +91,37 @@ def _submission(row: Sequence[str]) -> Record:
     return Record(variation_id, None, (submission,))
 
 
+def _spdis(assembly: str, where: str | None, place: Sequence[str]) -> list[str]:
+    """The tables have none. But Start and Stop can give an indel's other alignment, and a row the copy on Y."""
+    chromosome, position, ref, alt, start, stop = place
+    last = stop if len(ref) > len(alt) else start
+    shifted = (
+        len(ref) != len(alt) and last.isdecimal() and position.isdecimal() and int(last) >= int(position) + len(ref)
+    )
+    return fields.spdi(assembly, where, int(last) if shifted else 0) if shifted or chromosome == "Y" else []
+
+
 def _variant(row: Sequence[str]) -> Record:
     cells = ["" if cell in _MISSING else cell for cell in map(str.strip, row)]
-    identifier, name, symbols, variant_type, rs, assembly, *place = cells
+    identifier, name, symbols, variant_type, rs, allele_id, hgnc_id, other_ids, assembly, *place = cells
     if not identifier:
         return Record(0, None, ())
     listed = [symbol for symbol in map(str.strip, symbols.replace(":", ";").split(";")) if symbol]
     # For a large CNV, NCBI writes "covers 40 genes..." or "subset of 40 genes: A:B:C" in place of the symbols.
-    gene, genes = name_genes(name, [] if " " in "".join(listed) else listed)
+    genes = [] if " " in "".join(listed) else listed
     where = fields.place(*place)
-    variant = Variant(
-        variation_id=fields.number(identifier, "VariationID"),
-        name=name or None,
-        variant_type=variant_type or None,
-        gene=gene,
-        genes=genes,
-        rsid=f"rs{rs}" if rs else None,
+    clingen_id = _CLINGEN_ID.search(other_ids)
+    variant = fields.variant(
+        variation_id=identifier,
+        name=name,
+        variant_type=variant_type,
+        hgnc_ids=dict.fromkeys(genes, hgnc_id if len(genes) == 1 and hgnc_id.startswith("HGNC:") else ""),
+        rs=rs,
+        allele_id=allele_id,
+        clingen_id=clingen_id[1] if clingen_id else "",
         grch38=where if assembly == "GRCh38" else None,
         grch37=where if assembly == "GRCh37" else None,
+        spdis=_spdis(assembly, where, place),
     )
     return Record(variant.variation_id, variant, ())
 
@@ -152,6 +166,9 @@ VARIANTS = Layout(
     optional=(
         "Type",
         "RS# (dbSNP)",
+        "AlleleID",
+        "HGNC_ID",
+        "OtherIDs",
         "Assembly",
         "Chromosome",
         "PositionVCF",

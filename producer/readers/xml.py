@@ -13,7 +13,7 @@ from pugixml.pugi import ENCODING_UTF8, PARSE_DEFAULT, PARSE_FRAGMENT, XMLDocume
 from producer.readers import fields
 from producer.readers.cutter import cut_bare_records, cut_records, read_root
 from producer.readers.source import Contents, MalformedError, ReleaseFormat
-from vuswatch_core.clinvar.records import Record, Submission, Variant, classify, name_genes
+from vuswatch_core.clinvar.records import Record, Submission, Variant, classify
 from vuswatch_core.clinvar.vocabulary import Kind
 
 Node: TypeAlias = XMLNode | XPathNode
@@ -75,9 +75,13 @@ class _Layout:
     identity: _Fields
     variant: XPathQuery
     details: _Fields
-    genes: _Texts
-    rated_genes: XPathQuery
-    rating: _Fields
+    genes: XPathQuery
+    gene: _Fields
+    expressions: _Texts
+    legacy_names: _Texts
+    submitted_names: _Texts
+    short_proteins: _Texts
+    on_y: _Fields
     named_consequences: _Texts
     consequences: _Texts
     assertions: XPathQuery
@@ -86,7 +90,7 @@ class _Layout:
 
 
 def _places(location: str) -> list[str]:
-    """Where a variant is on X and Y, the first is taken."""
+    """Six fields for each build, from its first location."""
     names = ("Chr", "positionVCF", "referenceAlleleVCF", "alternateAlleleVCF")
     ends = ("@start|@innerStart|@outerStart", "@stop|@innerStop|@outerStop")
     paths = []
@@ -105,10 +109,23 @@ _VCV = _Layout(
     element="VariationArchive",
     identity=_Fields("@VariationID", "@VariationName", "@VariationType", "count(ReplacedList)"),
     variant=XPathQuery("*/SimpleAllele|*/Haplotype|*/Genotype"),
-    details=_Fields("XRefList/XRef[@DB='dbSNP']/@ID", *_places("Location/SequenceLocation")),
-    genes=_Texts("(.|SimpleAllele|Haplotype/SimpleAllele)/GeneList/Gene/@Symbol"),
-    rated_genes=XPathQuery("(.|SimpleAllele|Haplotype/SimpleAllele)/GeneList/Gene[Haploinsufficiency]"),
-    rating=_Fields("@Symbol", "Haploinsufficiency"),
+    details=_Fields(
+        "XRefList/XRef[@DB='dbSNP']/@ID",
+        "@AlleleID",
+        "XRefList/XRef[@DB='ClinGen'][starts-with(@ID, 'CA')]/@ID",
+        "CanonicalSPDI",
+        *_places("Location/SequenceLocation"),
+    ),
+    genes=XPathQuery("(.|SimpleAllele|Haplotype/SimpleAllele)/GeneList/Gene"),
+    gene=_Fields("normalize-space(@Symbol)", "@HGNC_ID", "Haploinsufficiency"),
+    expressions=_Texts("HGVSlist/HGVS/*/Expression"),
+    legacy_names=_Texts("OtherNameList/Name"),
+    # A haplotype's submission can name each of its alleles, and those are not names of the haplotype.
+    submitted_names=_Texts(
+        "self::SimpleAllele/../ClinicalAssertionList/ClinicalAssertion/SimpleAllele/AttributeSet/Attribute[@Type='HGVS']"
+    ),
+    short_proteins=_Texts("ProteinChange"),
+    on_y=_Fields(*_places("Location/SequenceLocation[@Chr='Y']")),
     named_consequences=_Texts(
         "HGVSlist/HGVS[NucleotideExpression/@sequenceAccession = substring-before(../../Name, '.')]"
         "/MolecularConsequence/@Type"
@@ -119,6 +136,8 @@ _VCV = _Layout(
     condition=_Fields("@ClinicalAssertionID", "MedGen/@Name"),
 )
 _RCV_SET = "(ReferenceClinVarAssertion/MeasureSet|ReferenceClinVarAssertion/GenotypeSet)"
+_RCV_ALLELE = "Measure[last()=1]"
+_RCV_ATTRIBUTE = f"(.|{_RCV_ALLELE})/AttributeSet/Attribute"
 _RCV = _Layout(
     format="rcv",
     element="ClinVarSet",
@@ -129,10 +148,28 @@ _RCV = _Layout(
         "count(ReplacedList)",
     ),
     variant=XPathQuery(_RCV_SET),
-    details=_Fields("Measure[last()=1]/XRef[@DB='dbSNP']/@ID", *_places("Measure[last()=1]/SequenceLocation")),
-    genes=_Texts(f"(.|MeasureSet)/Measure/MeasureRelationship/Symbol/{_PREFERRED}"),
-    rated_genes=XPathQuery("Measure/MeasureRelationship[AttributeSet/Attribute/@Type='Haploinsufficiency']"),
-    rating=_Fields(f"Symbol/{_PREFERRED}", "AttributeSet/Attribute[@Type='Haploinsufficiency']"),
+    details=_Fields(
+        f"{_RCV_ALLELE}/XRef[@DB='dbSNP']/@ID",
+        f"{_RCV_ALLELE}/@ID",
+        f"(.|{_RCV_ALLELE})/XRef[@DB='ClinGen'][starts-with(@ID, 'CA')]/@ID",
+        f"{_RCV_ALLELE}/CanonicalSPDI",
+        *_places(f"{_RCV_ALLELE}/SequenceLocation"),
+    ),
+    genes=XPathQuery(f"(.|MeasureSet)/Measure/MeasureRelationship[Symbol/{_PREFERRED}]"),
+    gene=_Fields(
+        f"normalize-space(Symbol/{_PREFERRED})",
+        "XRef[@DB='HGNC']/@ID",
+        "AttributeSet/Attribute[@Type='Haploinsufficiency']",
+    ),
+    expressions=_Texts(f"{_RCV_ATTRIBUTE}[starts-with(@Type, 'HGVS')]"),
+    legacy_names=_Texts(
+        f"(.|{_RCV_ALLELE})/Name/ElementValue[@Type='Alternate']|{_RCV_ATTRIBUTE}[@Type='nucleotide change']"
+    ),
+    submitted_names=_Texts(
+        f"{_RCV_ALLELE}/../../../ClinVarAssertion/MeasureSet/{_RCV_ALLELE}/AttributeSet/Attribute[@Type='HGVS']"
+    ),
+    short_proteins=_Texts(f"{_RCV_ATTRIBUTE}[starts-with(@Type, 'ProteinChange')]"),
+    on_y=_Fields(*_places(f"{_RCV_ALLELE}/SequenceLocation[@Chr='Y']")),
     named_consequences=_Texts(
         f"{_RCV_CONSEQUENCE}[substring-before(XRef[@DB='RefSeq']/@ID, '.')"
         f" = substring-before(../Name/{_PREFERRED}, '.')]/Attribute"
@@ -216,20 +253,29 @@ def _submission(node: Node, variation_id: int, conditions: dict[str, list[str]])
 def _variant(layout: _Layout, record: XMLNode) -> Variant:
     identifier, name, variant_type, merged = layout.identity(record)
     node = layout.variant.evaluate_node(record)
-    rs, *place = layout.details(node)
-    gene, genes = name_genes(name, map(str.strip, layout.genes(node)))
-    ratings = map(layout.rating, _nodes(layout.rated_genes, node))
-    return Variant(
-        variation_id=fields.number(identifier, "VariationID"),
-        name=name or None,
-        variant_type=variant_type or None,
-        gene=gene,
-        genes=genes,
+    rs, allele_id, clingen_id, spdi, *place = layout.details(node)
+    genes = [gene for gene in map(layout.gene, _nodes(layout.genes, node)) if gene[0]]
+    spdis = [spdi] if spdi and not spdi[-4:-3] == spdi[-2:-1] == ":" else []  # a single base's adds nothing
+    if place[0] == "X" or place[6] == "X":
+        on_y = layout.on_y(node)
+        spdis += fields.spdi("GRCh38", fields.place(*on_y[:6])) + fields.spdi("GRCh37", fields.place(*on_y[6:]))
+    return fields.variant(
+        variation_id=identifier,
+        name=name,
+        variant_type=variant_type,
+        hgnc_ids={symbol: hgnc_id for symbol, hgnc_id, _ in genes},
+        ratings={symbol: rating for symbol, _, rating in genes if rating},
         consequence=fields.most_severe(layout.named_consequences(node) or layout.consequences(node)),
-        haploinsufficiency=next((rating for symbol, rating in ratings if symbol == gene), None),
-        rsid=f"rs{rs}" if rs else None,
+        rs=rs,
+        allele_id=allele_id,
+        clingen_id=clingen_id,
         grch38=fields.place(*place[:6]),
         grch37=fields.place(*place[6:]),
+        spdis=spdis,
+        expressions=layout.expressions(node),
+        legacy=layout.legacy_names(node),
+        submitted=layout.submitted_names(node),
+        short_proteins=layout.short_proteins(node),
         replaces=[fields.number(vcv[3:], "VCV") for vcv in _replaced(record, "VCV")] if merged != "0" else [],
     )
 

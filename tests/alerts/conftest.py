@@ -6,8 +6,9 @@ from producer.ingest import Options, ingest
 from tests.support.releases import sub, table, vcv
 from tests.support.scoring import drain
 from vuswatch_core.alerts import history
-from vuswatch_core.panels.editing import Edit, save
+from vuswatch_core.panels.editing import Edit
 from vuswatch_core.panels.entries import entry
+from vuswatch_core.review.panel_edits import save
 
 
 class Weeks:

@@ -6,9 +6,10 @@ import pytest
 from tests.support.releases import sub, text
 from tests.support.scoring import StatedScorer, drain, run_jobs
 from vuswatch_core.alerts import digests, message
-from vuswatch_core.panels.editing import Edit, save
+from vuswatch_core.panels.editing import Edit
 from vuswatch_core.panels.entries import entry
 from vuswatch_core.review.decisions import Decision, Verb, decide
+from vuswatch_core.review.panel_edits import save
 from vuswatch_core.store import ledger, models
 from workers.alert import alert
 from workers.switch import switch_model

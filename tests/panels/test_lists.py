@@ -1,14 +1,18 @@
+import gzip
+import io
 import json
 from datetime import date
 
 import pytest
+import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.test_tables import workbook
 from vuswatch_core import tables
+from vuswatch_core.clinvar.names import parse
 from vuswatch_core.errors import UserError
-from vuswatch_core.panels.entries import Kind, entry
+from vuswatch_core.panels.entries import Holds, Kind, entry
 from vuswatch_core.panels.lists import Reading, gene_symbols, read_argument, read_list
 
 
@@ -17,7 +21,21 @@ def read(data, **reading):
 
 
 def keys(data, **reading):
-    return [found.key for found in read(data, **reading).entries]
+    """Of what was read, each once."""
+    return list(dict.fromkeys(found.key for found in read(data, **reading).entries if found.kind != Kind.UNREADABLE))
+
+
+def rows(data, **reading):
+    """Each row's line, and its key or else what could not be read."""
+    return [
+        (
+            found.line,
+            f"? {found.text}"
+            if found.kind == Kind.UNREADABLE or (found.is_variant and parse(found.text).problem)
+            else found.key,
+        )
+        for found in read(data, **{"holds": Holds.VARIANTS, **reading}).entries
+    ]
 
 
 def panelapp(number, *levels):
@@ -53,6 +71,7 @@ THREE = {
     "utf-16": "Gène\r\nBRCA1\r\nC9orf72\r\nTTN\r\n".encode("utf-16"),
     "xlsx": workbook([["Our panel"], [], ["MIM", "Gene"], [1, "BRCA1"], [2, "C9orf72"], [3, "TTN"]]),
     "xlsx, no header": workbook([["BRCA1"], ["C9orf72"], ["TTN"]]),
+    "BED": "track name=x\nchr17\t10\t20\tBRCA1_exon2\t0\t+\nchr9\t1\t2\tC9orf72\t0\t-\nchr2\t5\t9\tTTN\t0\t-\n",
     "array": '["BRCA1", "C9orf72", "TTN"]',
     "PanelApp JSON": panelapp(1, "3", "4", "3", "2"),
     "PanelApp TSV": "Entity Name\tEntity type\tGene Symbol\tGEL_Status\nBRCA1\tgene\tBRCA1\t3\n"
@@ -81,33 +100,128 @@ def test_panelapp_ratings_and_the_choice_of_a_panel():
 @pytest.mark.parametrize(
     ("text", "kind", "key"),
     [
-        ("VCV000012345.6", Kind.VARIATION_ID, "12345"),
+        ("VCV000012345.6", Kind.VARIANT, "VCV12345"),
         ("RS1", Kind.GENE, "RS1"),
-        ("rs80357906", Kind.RSID, "rs80357906"),
-        ("NM_007294.4(BRCA1):c.68_69delAG (p.Glu23fs)", Kind.HGVS, "NM_007294:C.68_69DEL"),
-        ("BRCA1 p.(R158W)", Kind.HGVS, "BRCA1:P.ARG158TRP"),
-        ("NM_1.1:c.*12A>G", Kind.HGVS, "NM_1:C.*12A>G"),
-        ("NC_000017.11:g.100A>G", Kind.GRCH38, "17-100-A-G"),
-        ("hg19:chrM:100:AT:GT", Kind.GRCH37, "MT-100-A-G"),
-        ("17-100-A-G", Kind.UNREADABLE, "17-100-A-G"),
+        ("HGNC:1100", Kind.GENE, "HGNC:1100"),
+        ("NM_007294.4(BRCA1):c.68_69delAG (p.Glu23fs)", Kind.VARIANT, "BRCA1 NM_007294.4:c.68_69del p.Glu23fs"),
+        ("HFE H63D", Kind.VARIANT, "HFE p.His63Asp"),
+        ("BRCA1 185delAG", Kind.VARIANT, "BRCA1 185DELAG"),
         ("HLA\u2013A", Kind.GENE, "HLA-A"),
     ],
 )
-def test_entries(text, kind, key):
+def test_a_variant_among_genes_is_not_widened_to_its_gene(text, kind, key):
     (found,) = read(f"TTN\nMYH7\n{text}\n").entries[2:]
-    assert found[:2] == entry(found.text)[:2] == (kind, key)
+    assert (found.kind, found.key) == (entry(found.text).kind, entry(found.text).key) == (kind, key)
 
 
-def test_variants_side_by_side_are_all_read():
-    assert keys("NM_1.1:c.1A>G,NM_1.1:c.2A>G (p.Met1Val), 12", variants=True) == ["NM_1:C.1A>G", "NM_1:C.2A>G", "12"]
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("HBOC: BRCA1, BRCA2", ["BRCA1", "? HBOC", "BRCA2"]),
+        ("BRCA1/2", ["BRCA1", "BRCA2"]),
+        ("SDHB/C/D and MLH1/MSH2", ["SDHB", "SDHC", "SDHD", "MLH1", "MSH2"]),
+        ("TTN: truncating only", ["TTN"]),
+        ("BRCA1 (FANCS, AD)", ["BRCA1"]),
+        ("MYH7 (see also MYH6)", ["MYH7", "? MYH6"]),
+        ("MYH7 but not MYH6 for now", ["MYH7", "? MYH6"]),
+        ("S100P A2M C1R", ["S100P", "A2M", "C1R"]),
+    ],
+)
+def test_each_word_that_could_be_a_symbol_is_accounted_for(text, expected):
+    assert [key for _, key in rows(f"{text}\nTP53\n", holds=Holds.GENES)] == [*expected, "TP53"]
 
 
-def test_a_table_of_variants_is_read_as_variants_or_as_genes():
-    table = "Gene,Variant\nBRCA1,c.1A>G\nTTN,NM_2.1:c.2A>G\n"
-    assert keys(table, variants=True) == ["BRCA1:C.1A>G", "NM_2:C.2A>G"]
-    assert keys(table) == ["BRCA1", "TTN"]
-    assert keys("12345\n678\n", variants=True) == ["12345", "678"]
-    assert keys("17-100-A-G\n", variants=True, build="hg38") == ["17-100-A-G"]
+ONE, TWO = "ABC1 NM_1.2:c.10A>G", "ABC1 NM_1.2:c.20C>T"
+TWO_VARIANTS = {
+    "columns by header": ("Gene,Transcript,cDNA\nABC1,NM_1.2,c.10A>G\nABC1,NM_1.2,20C>T\n", ONE, TWO),
+    "columns by content": ("Symbol;Isoform;Found\nABC1;NM_1.2;c.10A>G\nABC1;NM_1.2;c.20C>T\n", ONE, TWO),
+    "no known header": ("Target,Finding\nTTN,c.10A>G\nMYH7,c.20C>T\n", "TTN c.10A>G", "MYH7 c.20C>T"),
+    "no header": ("P1\tTTN\tc.10A>G\nP2\tMYH7\tc.20C>T\n", "TTN c.10A>G", "MYH7 c.20C>T"),
+    "row numbers": ("Variant,HGVS\n1,NM_1.2(ABC1):c.10A>G\n2,NM_1.2(ABC1):c.20C>T\n", ONE, TWO),
+    "an id is missing": ("ClinVar ID,HGVS\n7.0,NM_1.2(ABC1):c.10A>G\n,NM_1.2(ABC1):c.20C>T\n", f"{ONE} VCV7", TWO),
+    "two in a cell": ('Gene,Transcript,cDNA\nABC1,NM_1.2,"c.10A>G; c.20C>T"\n', ONE, TWO),
+    "a case number": ("Case,HGVS\n#12,NM_1.2(ABC1):c.10A>G\n#13,NM_1.2(ABC1):c.20C>T\nTotal,2\n", ONE, TWO),
+    "a remark for a protein": (
+        "Gene,cDNA,Protein\nTTN,c.1+1A>G,splice\nTTN,c.4C>T,R2X\n",
+        "TTN c.1+1A>G",
+        "TTN c.4C>T p.Arg2Ter",
+    ),
+    "allele ids": ("AlleleID\n7\n8\n", "AlleleID:7", "AlleleID:8"),
+    "numbers alone": ("7\nVCV000000008\n", "VCV7", "VCV8"),
+    "positions": (
+        "Chr,Start,End,Ref,Alt,Build\n1,10,10,A,G,hg19\nX,20,21,CT,-,38\n",
+        "GRCh37:1:10:1:A:G",
+        "NC_000023.11:g.20_21del",
+    ),
+    "side by side": ("NM_1.2(ABC1):c.10A>G, NM_1.2(ABC1):c.20C>T", ONE, TWO),
+    "with spaces": ("rs12 rs13", "rs12", "rs13"),
+    "gene, change": ("TTN, c.10A>G, MYH7, c.20C>T", "TTN c.10A>G", "MYH7 c.20C>T"),
+    "haplotypes": ("TTN c.[1A>G;5C>T]\nTTN c.[1A>G];[5C>T]\n", "TTN c.[1A>G;5C>T]", "TTN c.[1A>G];[5C>T]"),
+    "a title": ("Reported in 2025\n\nNM_1.2(ABC1):c.10A>G\nNM_1.2(ABC1):c.20C>T\n", ONE, TWO),
+}
+
+
+@pytest.mark.parametrize("form", TWO_VARIANTS)
+@pytest.mark.parametrize("holds", [Holds.VARIANTS, Holds.EITHER])
+def test_variants_as_labs_keep_them(form, holds):
+    data, *expected = TWO_VARIANTS[form]
+    assert [key for _, key in rows(data, holds=holds)] == expected
+
+
+def test_every_row_of_a_table_is_kept_with_its_line_and_own_columns():
+    table = "Case,Gene,cDNA,Class\nP1,TTN,c.1A>G,3\nP2,TTN,c.1A>G,4\nP3,TTN,,\nP4,TTN,exon 3 lost,5\n"
+    assert rows(table) == [(2, "TTN c.1A>G"), (3, "TTN c.1A>G"), (4, "? TTN"), (5, "? TTN exon 3 lost")]
+    assert read(table, holds=Holds.VARIANTS).entries[1].cells == {"Case": "P2", "Class": "4"}
+    assert keys(table) == ["TTN"]
+
+
+def test_a_bare_number_among_other_names_is_a_variation_id_only_if_typed():
+    assert rows("12\nTTN c.1A>G\n") == [(1, "? 12"), (2, "TTN c.1A>G")]
+    assert read_argument("12,TTN c.1A>G", Reading(holds=Holds.VARIANTS)).entries[0].key == "VCV12"
+
+
+@pytest.mark.parametrize(
+    ("data", "holds", "message"),
+    [
+        ("Gene,Finding\nTTN,a deletion\n", "variants", "no column of variants"),
+        ("TTN\nMYH7\n", "variants", "lists no variants"),
+        ("Position\n1100\n1202\n", "variants", "only under a header that says so"),
+        ("3,1100\n4,1202\n", "variants", "a table of numbers"),
+        ("id,DNA\n0071,c.1A>G\n0072,c.2A>G\n", "variants", "no row names a gene or a transcript"),
+        ("Chr,Pos,Ref,Alt\n1,10,A,G\n", "variants", "does not say its genome build"),
+        ("1\t10\t20\n2\t30\t40\n", "variants", "regions, but no alleles"),
+        ("1\t10\t20\n2\t30\t40\n", "genes", "no column of genes"),
+        ("1100\n1101\n", "genes", "a number among genes"),
+    ],
+)
+def test_a_list_that_would_watch_the_wrong_thing_is_refused(data, holds, message):
+    with pytest.raises(UserError, match=message):
+        read(data, holds=Holds(holds))
+
+
+def test_every_sheet_is_read_or_named():
+    book = io.BytesIO()
+    with xlsxwriter.Workbook(book) as written:
+        sheets = {"About": ["Made by the lab"], "Heart": ["Gene", "TTN"], "Breast": ["BRCA1", "BRCA2"], "Old": ["TP53"]}
+        for title, cells in sheets.items():
+            written.add_worksheet(title).write_column(0, 0, cells)
+        written.get_worksheet_by_name("Old").hide()
+    listed = read(book.getvalue())
+    assert [(row.key, row.source) for row in listed.entries[:2]] == [
+        ("TTN", "f, sheet Heart"),
+        ("BRCA1", "f, sheet Breast"),
+    ]
+    assert listed.notes[:2] == [
+        "left out the hidden sheet 'Old'",
+        "left out the sheet 'About', in which no list was found",
+    ]
+
+
+def test_clingens_export_loses_no_row(real_data):
+    lines = gzip.decompress((real_data / "clingen_erepo_2024-04.tsv.gz").read_bytes()).split(b"\n")
+    listed = read(b"\n".join(lines[:5001:10]), holds=Holds.VARIANTS)
+    assert [row.line for row in listed.entries] == list(range(2, 502))
+    assert not [row.text for row in listed.entries if parse(row.text).problem]
 
 
 @pytest.mark.parametrize(
@@ -125,8 +239,11 @@ VCF = "##fileformat=VCFv4.2\n{}#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFO
 
 def test_a_vcf_needs_its_build_and_gives_only_alleles():
     listed = read(VCF.format("##contig=<ID=chr1,length=248956422>\n"))
-    assert [found.text for found in listed.entries] == ["GRCh38:1-10-CAA-C", "GRCh38:1-10-CA-C"]
-    assert read(VCF.format(""), build="hg38") == listed
+    assert [found.text for found in listed.entries] == ["GRCh38:1-10-CAA-C", "GRCh38:1-10-CAA-CA"]
+    assert keys(VCF.format(""), build="hg38") == [found.key for found in listed.entries]
+    for header in ("##contig=<ID=chr17,length=83257441>\n", "##reference=file:///Homo_sapiens_assembly38.fasta\n"):
+        assert read(VCF.format(header)) == listed
+    assert keys(VCF.format("").replace("chr1", "NC_000001.11")) == keys(VCF.format(""), build="hg38")
     with pytest.raises(UserError, match="does not say its genome build"):
         read(VCF.format(""))
     with pytest.raises(UserError, match="says that it is on GRCh37, not GRCh38"):
@@ -161,7 +278,7 @@ def test_gene_symbols_come_from_a_file_or_the_argument(tmp_path):
 )
 def test_real_lists(real_data, name, count):
     listed = read_argument(str(real_data / "genes" / name), Reading(panelapp="1141"))
-    assert [found.kind for found in listed.entries] == [Kind.GENE] * count
+    assert ({found.kind for found in listed.entries}, len({found.key for found in listed.entries})) == ({"gene"}, count)
 
 
 PIECES = [
@@ -173,15 +290,20 @@ PIECES = [
     *' \t\n,;|"#([{}]):/-',
     "genes",
     "null",
+    "HGVS",
+    "chr1\t5\t6\t",
+    "A\tT",
     "\u00b2",
     "##fileformat=VCF",
 ]
 
 
 @settings(derandomize=True, max_examples=300, deadline=None, database=None)
-@given(st.lists(st.sampled_from(PIECES)).map("".join))
-def test_any_text_gives_entries_or_a_message(text):
+@given(st.lists(st.sampled_from(PIECES)).map("".join), st.sampled_from(Holds))
+def test_any_text_gives_entries_or_a_message(text, holds):
     try:
-        assert read(text, build="GRCh38").entries
+        listed = read(text, build="GRCh38", holds=holds).entries
+        assert listed
+        assert holds is not Holds.VARIANTS or Kind.GENE not in {found.kind for found in listed}
     except UserError as error:
         assert "\n" not in str(error)

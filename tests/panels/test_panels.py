@@ -6,19 +6,19 @@ import pytest
 from producer.ingest import ingest
 from tests.support.releases import sub, text, vcv
 from tests.support.scoring import drain, load
+from vuswatch import panel_files
 from vuswatch_core.alerts import channels
 from vuswatch_core.errors import UserError
-from vuswatch_core.panels import definitions
-from vuswatch_core.panels.editing import Edit, remove, save
+from vuswatch_core.panels.editing import Edit, remove
 from vuswatch_core.panels.entries import entry
 from vuswatch_core.panels.panel import describe, every, get
+from vuswatch_core.review.panel_edits import save
 
 SUBS = [
     sub(1, 1, summary=text(0.9), genes=("BRCA1",)),
     sub(2, 2, summary=text(0.5), genes=("C9orf72", "NEIGHBOUR-AS1")),
     sub(3, 3, genes=("SEPTIN9",)),
     sub(4, 4, genes=("AARS1",)),
-    sub(5, 5, genes=tuple(f"SPAN{n}" for n in range(6))),
 ]
 
 
@@ -32,13 +32,13 @@ def watched(db):
 
 def test_what_matched_and_what_did_not(store, db, tmp_path):
     ingest(store, vcv(tmp_path / "1.xml", "2025-01-01", SUBS))
-    shown = describe(db, add(db, "brca1", "C9ORF72", "neighbour-as1", "BRAC1", "AARS", "SEPT9", "9-Sep", "SPAN1", "77"))
-    assert shown["genes"] == ["BRCA1", "C9orf72", "NEIGHBOUR-AS1"]
-    assert {problem["entry"]: problem["suggestions"] for problem in shown["problems"]} == {
-        **{"AARS": ["AARS1"], "BRAC1": ["BRCA1"], "SEPT9": ["SEPTIN9"], "9-Sep": ["SEPTIN9"]},
-        **{"SPAN1": ["SPAN0"], "77": []},
-    }
-    assert "turned this symbol into a date" in shown["problems"][4]["cause"]
+    shown = describe(db, add(db, "brca1", "C9ORF72", "neighbour-as1", "BRAC1", "AARS", "SEPT9", "9-Sep", "77"))
+    assert shown["genes"] == ["AARS1", "BRCA1", "C9orf72", "NEIGHBOUR-AS1", "SEPTIN9"]
+    suggested = {problem["entry"]: problem["suggestions"] for problem in shown["problems"]}
+    assert suggested == {"BRAC1": ["BRCA1"], "9-Sep": ["SEPTIN9"], "77": []}
+    assert shown["translated"][0] == {"entry": "AARS", "note": "AARS is a former symbol of AARS1"}
+    assert (shown["rows"], list(shown["outcomes"].values())) == (8, [5, 2, 0, 1])
+    assert "turned this symbol into a date" in shown["problems"][2]["cause"]
 
 
 def test_a_panel_made_before_any_release_matches_as_releases_come(store, db, tmp_path):
@@ -87,13 +87,13 @@ def test_panels_in_a_toml_file(db, tmp_path, monkeypatch):
         '[panels.heart]\ngenes = "genes.csv"\nvariants = [12, "TTN:c.1A>G"]\nthreshold = 0.7\norganisation = 500031\n'
         'channels = [{url = "env:HOOK", secret = "hush"}]\n[panels."Breast cancer"]\ngenes = ["BRCA1"]\n'
     )
-    definitions.apply(db, path)
+    panel_files.apply(db, path)
     heart = get(db, "heart")
     before = describe(db, heart), channels.listed(db, heart)
     assert (heart.threshold, heart.org_id, before[0]["genes"], len(before[1])) == (0.7, 500031, ["MYH7", "TTN"], 1)
-    definitions.apply(db, path)
-    path.write_text(exported := definitions.export(db, every(db)))
-    definitions.apply(db, path)
+    panel_files.apply(db, path)
+    path.write_text(exported := panel_files.export(db, every(db)))
+    panel_files.apply(db, path)
     assert (describe(db, get(db, "heart")), channels.listed(db, heart)) == before
     assert "s3cret" not in exported
 
@@ -103,17 +103,17 @@ def test_panels_in_a_toml_file(db, tmp_path, monkeypatch):
     ):
         path.write_text(broken)
         with pytest.raises(UserError, match=message):
-            definitions.apply(db, path)
+            panel_files.apply(db, path)
     assert [panel.name for panel in every(db)] == ["Breast cancer", "heart"]
 
 
 def test_the_commands(store, cli, tmp_path):
     load(store, vcv(tmp_path / "1.xml", "2025-01-01", SUBS))
-    assert cli("panel", "add", "p", "--genes", "-", "--variants", "3", input="aars1\nBRAC1\n1-Mar").stdout.splitlines()[
-        :2
-    ] == [
+    added = cli("panel", "add", "p", "--genes", "-", "--variants", "3", input="aars1\nBRAC1\n1-Mar")
+    assert added.stdout.splitlines()[:3] == [
         "p: genes 1, variants 1, unmatched 2",
-        "  BRAC1: ClinVar, as loaded, has no gene with this symbol; it stays on watch. Did you mean BRCA1?",
+        "Rows 4: 2 matched, 1 not in ClinVar yet, 0 ambiguous, 1 not understood",
+        "  BRAC1 (line 2): ClinVar, as loaded, has no gene with this symbol; it stays on watch. Did you mean BRCA1?",
     ]
     cli("panel", "edit", "p", "--add", "C9ORF72", "--drop", "1-Mar,BRAC1", "--variants", "4")
     shown = json.loads(cli("panel", "show", "p", "--json").stdout)

@@ -5,7 +5,7 @@ from datetime import date, timedelta
 from tests.support.releases import vcv
 from tests.support.scoring import load
 from vuswatch_core.panels import editing, entries
-from vuswatch_core.review import queue
+from vuswatch_core.review import panel_edits, queue
 
 
 class Weeks:
@@ -23,7 +23,7 @@ class Weeks:
 
 
 def add_panel(db, name="heart", listed=("GENE1",), **settings):
-    return editing.save(db, name, editing.Edit([entries.entry(text) for text in listed], **settings), create=True)
+    return panel_edits.save(db, name, editing.Edit([entries.entry(text) for text in listed], **settings), create=True)
 
 
 def rows(db, panel, **filters):

@@ -72,7 +72,7 @@ with touched as (
            v.genes is null as gone, coalesce(taken, false) as taken, coalesce(alerted, false) as alerted,
            least(wanted.since, (
                select min(since) from panel_entry
-               where panel_id = %(panel)s and kind = 'gene' and key = any(listed_genes(v.genes))
+               where panel_id = %(panel)s and gene = any(listed_genes(v.genes))
            )) as since,
            least(wanted.formerly, (
                select min(since) from dropped_entry where panel_id = %(panel)s and gene = any(listed_genes(v.genes))

@@ -76,6 +76,7 @@ def _notes(connection: Connection, values: Row, span: Row, found: Comparison) ->
         )
     if lost := [row["text"] for row in connection.execute(_SQL["lost_genes"], values)]:
         yield f"ClinVar no longer has {_few(lost)}. If a gene was renamed, put its new symbol on the panel."
+    yield from [row["text"] for row in connection.execute(_SQL["take_list_notices"], values)]
     if len(span["dates"]) > 1:
         yield f"This digest covers the releases of {', '.join(map(str, span['dates']))}."
     for lab, count in found.reworded.most_common(5):

@@ -57,6 +57,9 @@ from (
 -- name: lost_genes
 select text from panel_entry where panel_id = %(panel)s and lost_in > %(reported)s order by key;
 
+-- name: take_list_notices
+with taken as (delete from list_notice where panel_id = %(panel)s returning id, text) select text from taken order by id;
+
 -- name: reported
 update panel
 set reported_threshold = threshold,

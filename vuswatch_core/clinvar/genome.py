@@ -33,6 +33,7 @@ ACCESSIONS |= {(build, "MT"): f"{MITOCHONDRION}.1" for build in (*BUILDS, None)}
 CONTIGS = {accession: place for place, accession in ACCESSIONS.items()} | {MITOCHONDRION: (None, "MT")}
 """The build and the chromosome of an accession."""
 
+_LONGEST_SHIFT = 500
 _EDIT = re.compile(r"[gm]\.(\d+)(?:_(\d+))?(?:([ACGT])>([ACGT])|(del|dup)|(delins|ins)([ACGT]+))")
 
 
@@ -116,11 +117,22 @@ def from_place(build: str, place: str | None) -> Allele | None:
 
 def from_spdi(spdi: str) -> Allele | None:
     """Of `NC_000017.11:43045711:T:C`, which counts from 0, and may give a number for the deleted bases."""
-    accession, start, deleted, inserted = spdi.split(":")
+    accession, start, deleted, inserted, *_ = (*spdi.split(":"), "", "", "")
     if accession not in CONTIGS or not start.isdecimal():
         return None
     allele = from_vcf(*CONTIGS[accession], int(start) + 1, deleted, inserted)
     return allele._replace(length=int(deleted), deleted=None) if deleted.isdecimal() else allele
+
+
+def as_spdi(allele: Allele, last: int = 0) -> str:
+    """Of a VCF's allele. If an indel is known to reach base `last` too, the bases up to there must repeat its own."""
+    deleted, inserted = allele.deleted or "", allele.inserted or ""
+    anchor, longer = sorted((deleted, inserted), key=len)
+    if len(anchor) == 1 < len(longer) and longer[0] == anchor:
+        shift = min(max(last - allele.start - allele.length + 1, 0), _LONGEST_SHIFT)
+        repeat = (longer[1:] * (shift // len(longer[1:]) + 1))[:shift]
+        deleted, inserted = deleted + repeat, inserted + repeat
+    return f"{ACCESSIONS.get((allele.build, allele.chromosome))}:{allele.start - 1}:{deleted}:{inserted}"
 
 
 def from_hgvs(accession: str, change: str) -> Allele | None:

@@ -29,7 +29,8 @@ class Identifier(NamedTuple):
     number: int
 
     def __str__(self) -> str:
-        return f"{self.registry}{self.number}"
+        digits = 6 if self.registry is Registry.CLINGEN else 1
+        return f"{self.registry}{self.number:0{digits}}"
 
 
 class Change(NamedTuple):
@@ -91,7 +92,7 @@ _TOKEN = re.compile(
     | (?P<registry>VCV|SCV|Variation\ ?ID:?\ ?|Allele\ ?ID:?\ ?|rs(?=\d\d)|CA(?=\d{{4}}))
         (?P<number>\d{{1,12}})(?:\.\d+)?
     | (?P<accession>(?:[NXY][CGMPRTW]_\d+|ENS[TP]\d+)(?:\.\d+)?|LRG_\d+(?:[tp]\d+)?
-        | (?:[A-Z]{{1,2}}\d{{5,6}}\.\d+|[OPQ]\d[A-Z\d]{{3}}\d(?:-\d+)?|A\d[A-Z\d]{{4}}\d[A-Z\d]{{2}}\d)(?=:[cgnp]\.))
+        | (?:[A-Z]{{1,2}}\d{{5,6}}\.\d+|[OPQ]\d[A-Z\d]{{3}}\d(?:-\d+)?|A\d[A-Z\d]{{4}}\d[A-Z\d]{{2}}\d)(?=:[cgmnp]\.))
     | (?P<remark>(?:exon|intron)\ ?\d+|(?:het|hom|hemi)(?:(?:ero|o)?zygo\w+)?|VUS|LP|LB)
     )(?![A-Z0-9])
     | (?P<word>HGNC:\d+|[^\s:;,|()\[\]]+)""",
@@ -104,7 +105,7 @@ _EXAMPLE = "such as NM_007294.4:c.5558A>G"
 
 def tidy(text: str) -> str:
     """Without the quotes, footnote marks and invisible characters that come along with a paste."""
-    plain = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text[: MAX_LENGTH + 1])).translate(_DASHES)
+    plain = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).translate(_DASHES)
     plain = " ".join(plain.replace("&gt;", ">").split()).removeprefix("- ").strip(_AROUND).lstrip("* ")
     # A star after a residue's number is a stop, and elsewhere a footnote mark.
     return plain if re.search(r"[ .:(](?:[A-Z]|[A-Z]{3})\d+\w*\*$", plain, re.I) else plain.rstrip("*" + _AROUND)
@@ -192,17 +193,17 @@ def _change(typed: str, tokens: _Tokens) -> list[Change]:
     accession, tokens.pending = tokens.pending, None
     if text.startswith("m."):
         accession = accession or genome.ACCESSIONS[None, "MT"]
-    if accession and accession.startswith(genome.MITOCHONDRION) and text[0] in "gm":
+    if accession and accession.startswith((genome.MITOCHONDRION, "J01415.2")) and text[0] in "gm":
         accession, text = genome.ACCESSIONS[None, "MT"], f"m.{text[2:]}"
     return [] if text[2:] in _EMPTY_CHANGES else [Change(accession, text)]
 
 
-def _gene_and_protein(words: list[str]) -> tuple[str | None, list[Change]]:
+def _gene_and_protein(words: list[str], text: str) -> tuple[str | None, list[Change]]:
     """Of the words that are left. `C282Y` is a protein change, but symbols such as `C1R` look the same."""
     changes = {word: change for word in words if (change := hgvs.standard(f"p.{word}")) and word[0] not in "0=?"}
     others = [word for word in dict.fromkeys(words) if word not in changes and word not in ("-", "/")]
-    # Words of a remark, such as "maternal", are passed over. A gene in lower case can only come first.
-    symbols = [word for word in others if word == words[0] or not (word.isalpha() and word[1:].islower())]
+    # Words of a remark, such as "maternal", are passed over. A gene in lower case must stand where a gene does.
+    symbols = [word for word in others if _leads(word, text) or not (word.isalpha() and word[1:].islower())]
     if len(symbols) > 1 and symbols[0].isalpha() and symbols[0][1:].islower():
         del symbols[0]
     if not symbols and words and SYMBOL.fullmatch(words[0]) and words[0] in changes and len(words) > 1:
@@ -217,10 +218,11 @@ def _gene_and_protein(words: list[str]) -> tuple[str | None, list[Change]]:
 def _assemble(text: str, tokens: _Tokens) -> Name:
     words = tokens.words
     gene: str | None
-    if tokens.parts and words and SYMBOL.fullmatch(words[0]) and _leads(words[0], text):
-        gene, proteins = words[0], _gene_and_protein(["GENE", *(word for word in words if word != words[0])])[1]
+    if tokens.parts and words and SYMBOL.fullmatch(words[0]) and _leads(words[0], text) and words[0].isupper():
+        # It is the gene, even if it looks like a protein change.
+        gene, proteins = words[0], _gene_and_protein(["GENE", *(word for word in words if word != words[0])], "")[1]
     else:
-        gene, proteins = _gene_and_protein(words)
+        gene, proteins = _gene_and_protein(words, text)
     transcripts = [accession for accession in tokens.accessions if not re.match(r"NC_|.P_|ENSP", accession)]
     parts = [*tokens.parts, *proteins]
     loose = [part for part in parts if isinstance(part, Change) and not part.accession]
@@ -235,7 +237,7 @@ def _assemble(text: str, tokens: _Tokens) -> Name:
 
 def _leads(word: str, text: str) -> bool:
     """Whether the word stands where a gene does: first, or in brackets before the colon."""
-    return not word[1:].islower() and (text.startswith(word) or f"({word}):" in text)
+    return text.startswith(word) or f"({word}):" in text
 
 
 def _check(gene: str | None, parts: list[Part]) -> None:

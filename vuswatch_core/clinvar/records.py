@@ -8,9 +8,12 @@ from typing import NamedTuple
 
 from vuswatch_core.clinvar.vocabulary import Kind, Label, review, term
 
-MAX_PANEL_GENES = 5
-"""A variant in more genes than this, typically a large CNV, belongs to no gene's list."""
+MAX_PANEL_GENES = 1_000_000
+LARGE_BASES = 500_000
+"""A variant that is longer than this, and spans several genes, belongs only to the list of the gene in its name."""
 
+_EXTENT = re.compile(r"(\d{4,})\D+(?:\d+\D+\d+\D+)?(\d{4,})")
+_STRUCTURAL = re.compile(r"copy number|deletion|duplication|inversion|translocation|complex", re.I)
 _NAMED_GENE = re.compile(r"\(([^()_]+)\):")
 
 
@@ -21,6 +24,7 @@ class Variant(NamedTuple):
     gene: str | None = None
     """The gene to display."""
     genes: Sequence[str] = ()
+    """The genes whose lists it belongs to."""
     consequence: str | None = None
     haploinsufficiency: str | None = None
     """ClinGen's rating of `gene`."""
@@ -30,6 +34,14 @@ class Variant(NamedTuple):
     grch37: str | None = None
     replaces: Sequence[int] = ()
     """VariationIDs that were merged into this one."""
+    spanned_genes: Sequence[str] | None = None
+    """Of a large variant only: all the genes that it touches."""
+    allele_id: int | None = None
+    clingen_id: str | None = None
+    """Its id in ClinGen's Allele Registry, such as `CA114360`."""
+    names: str = ""
+    """Its other names. `name_index` describes this and the keys."""
+    name_keys: Sequence[int] = ()
 
 
 class Submission(NamedTuple):
@@ -72,8 +84,20 @@ def classify(kind: Kind, classification: str, review_status: str) -> tuple[str, 
 
 
 def name_genes(name: str, listed: Iterable[str]) -> tuple[str | None, list[str]]:
-    """A variant's `gene` and `genes`. We show the one in its name: the first listed is often an antisense one."""
+    """The gene to display, and all the genes. We show the one in the name: the first is often an antisense one."""
     if named := _NAMED_GENE.search(name):
         return named[1], sorted({named[1], *listed})
     genes = sorted(set(listed))
-    return genes[0] if 0 < len(genes) <= MAX_PANEL_GENES else None, genes
+    return genes[0] if genes else None, genes
+
+
+def is_large(name: str, variant_type: str, place: str | None) -> bool:
+    """Without a place, the size is taken from the name. A structural variant of unknown size counts as large."""
+    if place and ":" not in place:
+        return len(place) > LARGE_BASES
+    if place:
+        start, _, stop = place.partition(":")[2].partition("-")
+        return start.isdecimal() and stop.isdecimal() and int(stop) - int(start) >= LARGE_BASES
+    if extent := _EXTENT.search(name.rpartition(":")[2][:100]):
+        return int(extent[2]) - int(extent[1]) >= LARGE_BASES
+    return bool(_STRUCTURAL.search(variant_type))

@@ -1,17 +1,18 @@
 """Adds, changes and removes panels."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import KW_ONLY, dataclass
 
-from psycopg.types.json import Jsonb
+from psycopg.types.json import Json
 
+from vuswatch_core.clinvar.names import tidy
 from vuswatch_core.errors import UserError
 from vuswatch_core.panels import matching
-from vuswatch_core.panels.entries import Entry, Kind, tidy
+from vuswatch_core.panels.entries import Entry, Holds, variant
 from vuswatch_core.panels.lists import MAX_ENTRIES
 from vuswatch_core.panels.panel import Panel, entries, find, get
-from vuswatch_core.store import scope
+from vuswatch_core.panels.resolver import resolve
 from vuswatch_core.store.locks import Lock, hold
 from vuswatch_core.store.sql import Connection, one, queries, script
 
@@ -24,7 +25,9 @@ class Edit:
     """What to change. A field that is None stays as it is."""
 
     entries: Sequence[Entry] | None = None
-    """Replaces the whole list."""
+    """Replaces the whole list, or the parts of it in `replaced`."""
+    _: KW_ONLY
+    replaced: Collection[Holds] = (Holds.GENES, Holds.VARIANTS)
     add: Sequence[Entry] = ()
     drop: Sequence[Entry] = ()
     threshold: float | None = None
@@ -35,7 +38,7 @@ class Edit:
 
 
 def save(connection: Connection, name: str, edit: Edit, *, create: bool = False) -> Panel:
-    """Change a panel, or with `create` add one, and queue the scoring of what it now watches."""
+    """Change a panel, or with `create` add one. `review.panel_edits` also queues the scoring of what it watches."""
     if edit.threshold is not None and not 0.01 <= edit.threshold <= 1:
         raise UserError(f"the threshold is a probability from 0.01 to 1, such as 0.8, not {edit.threshold:g}")
     with connection.transaction():
@@ -48,10 +51,9 @@ def save(connection: Connection, name: str, edit: Edit, *, create: bool = False)
         connection.execute(_SQL["update"], values)
         if edit.organisation is not None:
             _set_organisation(connection, panel, edit.organisation)
-        listed = [found._asdict() for found in _edited(entries(connection, panel), edit)]
-        script(connection, _SQL["set_entries"], {"panel": panel.id, "entries": Jsonb(listed)})
+        if edit.entries is not None or edit.add or edit.drop:
+            _set_rows(connection, panel, _edited(connection, panel, edit))
         matching.match(connection, [panel.id])
-        scope.refresh(connection)
         return get(connection, name)
 
 
@@ -63,7 +65,7 @@ def remove(connection: Connection, name: str) -> None:
 
 
 def has_decisions(connection: Connection, panel: Panel) -> bool:
-    return bool(one(connection, "select exists (select from decision where panel_id = %s) as any", [panel.id])["any"])
+    return bool(one(connection, _SQL["has_decisions"], [panel.id])["any"])
 
 
 def _free_name(connection: Connection, name: str, renamed: Panel | None) -> str:
@@ -81,11 +83,40 @@ def _set_organisation(connection: Connection, panel: Panel, typed: str) -> None:
         connection.execute(_SQL["set_organisation"], [organisation, number and int(number[1]), panel.id])
 
 
-def _edited(current: Sequence[Entry], edit: Edit) -> list[Entry]:
-    listed = {(e.kind, e.key): e for e in [*(current if edit.entries is None else edit.entries), *edit.add]}
-    for dropped in edit.drop:
-        if not (listed.pop((dropped.kind, dropped.key), None) or listed.pop((Kind.UNREADABLE, dropped.text), None)):
-            raise UserError(f"{dropped.text!r} is not on the panel's list")
-    if len(listed) > MAX_ENTRIES:
-        raise UserError(f"a panel can have {MAX_ENTRIES:,} entries, not {len(listed):,}")
-    return list(listed.values())
+def _edited(connection: Connection, panel: Panel, edit: Edit) -> list[Entry]:
+    rows = entries(connection, panel)
+    if edit.entries is not None:
+        rows = [*(row for row in rows if row.part not in edit.replaced), *edit.entries]
+    # Adding a list twice doesn't double it, but a new case with a listed variant is a new row.
+    present = {(row.kind, row.key, *row.cells.items()) for row in rows}
+    rows += [row for row in edit.add if (row.kind, row.key, *row.cells.items()) not in present]
+    if edit.drop:
+        rows = _without(connection, panel, rows, edit.drop)
+    if len(rows) > MAX_ENTRIES:
+        raise UserError(f"a panel can have {MAX_ENTRIES:,} entries, not {len(rows):,}")
+    return rows
+
+
+def _without(connection: Connection, panel: Panel, rows: list[Entry], dropped: Sequence[Entry]) -> list[Entry]:
+    """A row goes by the name that it was given, or by any other name of the gene or variant that it matched."""
+    matched = {(row["kind"], row["key"]): row for row in connection.execute(_SQL["matches"], [panel.id])}
+    handles = []
+    for row in rows:
+        match = matched.get((row.kind, row.key), {"gene": None, "variation_ids": []})
+        handles.append({row.key, row.text.upper(), variant(row.text).key, match["gene"], *match["variation_ids"]})
+    listed = set().union(*handles)
+    going: set[object] = set()
+    for entry, found in zip(dropped, resolve(connection, [entry.text for entry in dropped]), strict=True):
+        if not (own := {entry.key, entry.text.upper(), found.variation_id or 0} & listed):
+            raise UserError(f"{entry.text!r} is not on the panel's list")
+        going |= own
+    return [row for row, own in zip(rows, handles, strict=True) if going.isdisjoint(own)]
+
+
+def _set_rows(connection: Connection, panel: Panel, rows: list[Entry]) -> None:
+    connection.execute(_SQL["delete_rows"], [panel.id])
+    with connection.cursor().copy(_SQL["copy_rows"]) as copy:
+        for position, row in enumerate(rows, 1):
+            named = (row.part.value, str(row.kind), row.key, row.text, row.problem)
+            copy.write_row((panel.id, position, *named, row.source, row.line, Json(row.cells)))
+    script(connection, _SQL["set_entries"], {"panel": panel.id})

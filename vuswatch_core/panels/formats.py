@@ -1,18 +1,25 @@
-"""The lists that have a format of their own: PanelApp's, and VCF."""
+"""The lists that have a format of their own: PanelApp's, VCF and BED."""
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
 from typing import Any
 
+from vuswatch_core.clinvar import genes, genome
+from vuswatch_core.clinvar.names import SYMBOL
 from vuswatch_core.errors import UserError
-from vuswatch_core.panels.entries import Entry, Kind, gene, named_build, position
+from vuswatch_core.panels.columns import chromosome
+from vuswatch_core.panels.entries import Entry, gene, unreadable, variant
 from vuswatch_core.tables import Source
 
 RATINGS = {"green": 3, "amber": 2, "red": 1}
 """PanelApp's confidence levels. Some exports give green as 4."""
 
-_CHROMOSOME_1 = {"249250621": "GRCh37", "248956422": "GRCh38"}
+_BED_ROW = re.compile(r"(?:chr[\w.]+|\d\d?|[XYM]|MT)\s+\d+\s+\d+(?:\s|$)", re.I)
+_NO_ALLELE = (".", "*", "<*>", "<NON_REF>")
 
 
 def rating(level: object) -> int:
@@ -64,7 +71,7 @@ def is_vcf(text: str) -> bool:
     return bool(re.search(r"(?im)^(##fileformat=VCF|#CHROM\s+POS\s)", text[:100_000]))
 
 
-def from_vcf(source: Source, build: Kind | None) -> Iterator[Entry]:
+def from_vcf(source: Source, build: str | None) -> Iterator[Entry]:
     """Every alternate allele. Nothing right of the ALT column is read, so no sample is ever stored or quoted."""
     build = _vcf_build(source, build)
     for number, line in enumerate(source.text.split("\n"), 1):
@@ -73,18 +80,62 @@ def from_vcf(source: Source, build: Kind | None) -> Iterator[Entry]:
         cells = line.upper().split(maxsplit=5)[:5]
         if len(cells) < 5 or not re.fullmatch(r"[0-9]{1,10}", cells[1]):
             raise UserError(f"{source.name}, line {number}: a VCF record begins with CHROM, POS, ID, REF and ALT")
-        chromosome, start, _, reference, alternates = cells
-        for alternate in alternates.split(","):
-            if alternate not in (".", "*", "<*>", "<NON_REF>"):
-                yield position(build, chromosome, int(start), reference, alternate)
+        contig, start, _, ref, alts = cells
+        place = f"{build}:{chromosome(contig) or contig}-{start}-{ref}"
+        for alt in [alt for alt in alts.split(",") if alt not in _NO_ALLELE] or [alts]:
+            if not chromosome(contig):
+                found = unreadable(f"{place}-{alt}", f"{contig} is not a chromosome of {build}")
+            elif not re.fullmatch("[ACGTN]+", alt):
+                found = unreadable(f"{place}-{alt}", "its ALT gives no bases")
+            else:
+                found = variant(f"{place}-{alt}")
+            yield replace(found, line=number)
 
 
-def _vcf_build(source: Source, given: Kind | None) -> Kind:
-    lines = " ".join(re.findall(r"(?im)^##(?:reference|assembly|contig)=.*", source.text))
-    lengths = [name for length, name in _CHROMOSOME_1.items() if f"length={length}" in lines]
-    stated = named_build(" ".join(lengths) or lines)
-    if given and stated and given is not stated:
-        raise UserError(f"{source.name} says that it is on GRCh{stated[-2:]}, not GRCh{given[-2:]}")
+def _vcf_build(source: Source, given: str | None) -> str:
+    """The contigs' lengths or accessions are surer than the name of a reference file."""
+    header = " ".join(re.findall(r"(?im)^##(?:reference|assembly|contig)=.*", source.text))
+    builds = {genome.BUILD_OF_LENGTH.get(length) for length in re.findall(r"length=(\d+)", header)}
+    builds |= {genome.CONTIGS.get(contig, (None,))[0] for contig in re.findall(r"(?m)^NC_\S+", source.text)}
+    if len(builds - {None}) > 1:
+        raise UserError(f"{source.name} has contigs of both GRCh37 and GRCh38")
+    stated = next(filter(None, builds), None) or genome.named_build(header)
+    if given and stated and given != stated:
+        raise UserError(f"{source.name} says that it is on {stated}, not {given}")
     if build := given or stated:
         return build
     raise UserError(f"{source.name} does not say its genome build: give --build GRCh37 or --build GRCh38")
+
+
+def _bed_lines(source: Source) -> Iterator[tuple[int, str]]:
+    for number, line in enumerate(source.text.split("\n"), 1):
+        if line.strip() and not re.match(r"#|track\b|browser\b", line):
+            yield number, line.strip()
+
+
+def is_bed(source: Source) -> bool:
+    lines = [line for _, line in islice(_bed_lines(source), 50)]
+    return sum(bool(_BED_ROW.match(line)) for line in lines) * 2 > len(lines)
+
+
+def from_bed(source: Source) -> list[Entry]:
+    """The column that names the genes, also as in `ABC1_exon2`. Regions themselves can't be watched."""
+    rows = {number: [re.split(r"[_|:;,]", cell)[0] for cell in line.split()[3:]] for number, line in _bed_lines(source)}
+    scores: Counter[int] = Counter()
+    for cells in islice(rows.values(), 1000):
+        for place, cell in enumerate(cells):
+            scores[place] += 10 if genes.approved(cell) else _is_plain_symbol(cell)
+    if not scores.total():
+        raise UserError(f"{source.name} has regions, but no column of genes: vuswatch watches genes and variants")
+    column = max(scores, key=lambda place: scores[place])
+    found = {number: "".join(cells[column : column + 1]) for number, cells in rows.items()}
+    return [
+        replace(
+            gene(cell) if cell.strip(".") else unreadable(f"line {number}", "the region names no gene"), line=number
+        )
+        for number, cell in found.items()
+    ]
+
+
+def _is_plain_symbol(cell: str) -> bool:
+    return cell.isupper() and bool(SYMBOL.fullmatch(cell)) and not re.fullmatch(r"[ACGTN]+|[NX][MRC]|ENST.*", cell)

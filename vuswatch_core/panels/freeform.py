@@ -1,14 +1,24 @@
-"""Finds the entries in a list that has no header, and in a cell that holds more than one symbol."""
+"""Finds the entries in a list that has no columns: a paste, a typed argument, or one cell of a table."""
 
 import re
-from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
 
-from vuswatch_core.panels.entries import MAX_LENGTH, Entry, Kind, entry, gene, is_date, tidy
+from vuswatch_core.clinvar import genes
+from vuswatch_core.clinvar.names import SYMBOL, Change, parse, part_kind, tidy
+from vuswatch_core.panels.entries import Entry, Holds, Kind, gene, is_date, is_number, unreadable, variant
 from vuswatch_core.tables import Row
 
-# Common in the other columns of a gene list. AR is a gene too, and is taken as one in the genes' column.
-_NOT_SYMBOLS = frozenset({"AD", "AR", "XL", "XLR", "XLD", "YES", "NO", "TRUE", "FALSE", "X", "Y", "MT", "NA", "VUS"})
-_TITLE_WORD = re.compile(r"(?i)\b(panels?|genes?|list|variants|exported|version)\b")
+NOT_SYMBOLS = frozenset({"AD", "AR", "XL", "XLR", "XLD", "YES", "NO", "TRUE", "FALSE", "X", "Y", "MT", "NA", "VUS"})
+"""Common in remarks and in a list's other columns. AR is a gene too, and is taken as one where a gene stands."""
+BARE_NUMBER = "a bare number is a VariationID only under a header that says so, or in a list of nothing else"
+
+_NUMBERING = re.compile(r"^\s*\d{1,4}[.)]\s+(?=\w)")
+_SEPARATOR = re.compile(r"[,;|\n\t](?![^()\[\]]{0,200}[)\]])(?!\[)")
+_LIKE_A_VARIANT = re.compile(r"\d(?:del|dup|ins)|\d ?[ACGT] ?-?>|\b[cgmnp]\.[\w(\[*-]|\bIVS ?\d|\d-[BK][PB]\b", re.I)
+_TITLE_WORD = re.compile(r"\b(panels?|genes?|list|variants|exported|version)\b", re.I)
+_REMARK = re.compile(r"\s\(([^()]*)\)|\s-\s(.*)")
+_PASSED_OVER = "it stands in a title, label or remark: to watch it as a gene, give it a line of its own"
 
 
 def is_aside(row: Row) -> bool:
@@ -17,85 +27,161 @@ def is_aside(row: Row) -> bool:
     return bool(re.match(r"(?i)#(?!n/a|\w+[!?]$)|//|sep=|totals?\b", first))
 
 
-def from_rows(rows: list[Row], notes: list[str], *, variants: bool) -> list[Entry]:
-    """Every cell if they all look like entries, or else the column that does."""
-    rows = [row for row in rows if not is_aside(row)]
-    column = _only_column(rows, variants)
-    if column is not None:
-        notes.append(f"found no header, and read column {column + 1}")
+def from_lines(rows: list[Row], holds: Holds, notes: list[str]) -> list[Entry]:
+    """Each row is a line of text. Those above the first entry may be titles."""
+    lines = [(row.line, ", ".join(filter(None, row.cells))) for row in rows if not is_aside(row)]
+    begins = next((line for line, text in lines if _begins_list(text, holds)), 0)
     entries: list[Entry] = []
-    begins = next((row.line for row in rows if _begins_list(row, column or 0, variants)), 0)
-    for row in rows:
-        if not entries and row is not rows[-1] and _is_title(row, above=row.line < begins, tabular=column is not None):
-            notes.append(f"took line {row.line} for a title: {' '.join(row.cells)[:60].strip()!r}")
+    heading = None
+    for line, text in lines:
+        if line < begins and _is_title(text):
+            notes.append(f"took line {line} for a title: {text[:60].strip()!r}")
+            found = [unreadable(word, _PASSED_OVER) for word in _words(text) if word.isupper() and _is_gene(word)]
+            heading = text if line + 1 == begins else None
         else:
-            entries += cell_entries(",".join(row.cells if column is None else row.cells[column : column + 1]))
-    # A few numbers of five digits among symbols are dates that a spreadsheet wrote as serial numbers.
-    if not variants and sum(found.kind is Kind.GENE for found in entries) * 2 > len(entries):
-        return [gene(found.text) if re.fullmatch(r"[34]\d{4}", found.text) else found for found in entries]
-    return entries
+            found = line_entries(text, holds)
+        entries += [replace(each, line=line) for each in found]
+    # Other numbers than VariationIDs come in lists too: positions, row numbers and other databases' ids.
+    only_ids = all(re.fullmatch(r"VCV\d+", each.key) for each in entries)
+    if only_ids and (heading is None or re.search(r"(?i)varia|clinvar", heading)):
+        return entries
+    refused = (unreadable(each.text, BARE_NUMBER) if is_number(each.text) else each for each in entries)
+    return [replace(new, line=old.line) if old.is_variant else old for old, new in zip(entries, refused, strict=True)]
 
 
-def _only_column(rows: list[Row], variants: bool) -> int | None:
-    cells = [(place, cell) for row in rows[:1000] for place, cell in enumerate(row.cells) if cell]
-    fitting = [(place, cell) for place, cell in cells if _fits(cell, variants)]
-    tabular = sum(any(row.cells[1:]) for row in rows) > max(len(rows) / 2, 1)
-    if not tabular or not fitting or len(fitting) > 0.8 * len(cells):
-        return None
-    distinct = Counter(place for place, _ in set(fitting))
-    return max(distinct, key=lambda place: (distinct[place], -place))
+def line_entries(line: str, holds: Holds) -> list[Entry]:
+    """A line holds one entry or several, perhaps with a number or a label before them, or a remark after."""
+    text = _NUMBERING.sub("", line).split(" #")[0]
+    found = []
+    for piece in _pieces(text, holds):
+        if holds is Holds.VARIANTS or _is_variant(piece, holds):
+            found += map(variant, _split_at_spaces(piece))
+        else:
+            found += _genes(piece)
+    return found
 
 
-def _begins_list(row: Row, column: int, variants: bool) -> bool:
-    return any(_fits(cell, variants) and (place == column or not is_date(cell)) for place, cell in enumerate(row.cells))
+def cut(text: str) -> list[str]:
+    """At commas, semicolons and bars, except within brackets."""
+    return [piece for piece in map(tidy, _SEPARATOR.split(text)) if piece.lower() not in ("", "-", "n/a")]
 
 
-def _is_title(row: Row, *, above: bool, tabular: bool) -> bool:
-    text = " ".join(filter(None, row.cells)).split("#")[0]
-    if above and text.isalpha() and (tabular or len(text) > 8):
-        return True
-    if is_date(text) or entry(text).kind is not Kind.UNREADABLE or len(text) > 200:
+def _is_complete(text: str) -> bool:
+    return not parse(text).problem
+
+
+def _is_gene(word: str) -> bool:
+    return word.upper() not in NOT_SYMBOLS and genes.approved(word) is not None
+
+
+def _words(text: str) -> list[str]:
+    return [word for word in map(tidy, re.split(r"[\s,;|()/]+|:(?!\d)", text)) if word]
+
+
+def _begins_list(text: str, holds: Holds) -> bool:
+    first = next(iter(line_entries(text, holds)), None)
+    if first is None or first.is_variant:
+        return first is not None and _is_complete(first.text)
+    if _TITLE_WORD.search(text) and ":" not in text.rstrip(":"):
         return False
-    return above or bool(_TITLE_WORD.search(text) and ":" not in text.rstrip(":"))
+    if first.kind == Kind.GENE:
+        return _could_be_symbol(first.text) or bool(genes.approved(first.text))
+    return first.problem == _PASSED_OVER or is_date(first.text) or is_number(first.text)
 
 
-def _fits(cell: str, variants: bool) -> bool:
-    """Whether the cell begins as an entry does, rather than as prose, a count or a mode of inheritance."""
-    found = cell_entries(cell)
-    if not found or found[0].kind is Kind.UNREADABLE:
-        return is_date(tidy(cell))
-    if found[0].kind is Kind.VARIATION_ID:
-        return variants or not found[0].text[0].isdigit()
-    return _is_plain(found[0]) and found[0].key not in _NOT_SYMBOLS
+def _is_title(text: str) -> bool:
+    """Of a line above the list. One short word may be a gene in lower case, or a variant's name that lacks a part."""
+    words = _words(text)
+    return not _LIKE_A_VARIANT.search(text) and (len(words) > 1 or len(text) > 8 or text.istitle())
 
 
-def _is_plain(found: Entry) -> bool:
-    """Whether a word among others is an entry, and not just a word."""
-    if found.kind is not Kind.GENE:
-        return found.kind is not Kind.UNREADABLE
-    word = found.text
-    marked = word.isupper() or any(map(str.isdigit, word)) or (len(word) <= 5 and not word.istitle())
-    return marked and len(word) > 1 and "_" not in word
+def _pieces(text: str, holds: Holds) -> list[str]:
+    """The line, cut at its commas and semicolons, except within a name such as `ABC1, c.100C>T; p.Arg34Trp`."""
+    parts = cut(text)
+    if len(parts) == 1 or (holds is not Holds.VARIANTS and not _LIKE_A_VARIANT.search(text)):
+        return parts
+    pieces: list[str] = []
+    for piece in parts:
+        if pieces and _continues(pieces[-1], piece, holds):
+            pieces[-1] += f", {piece}"
+        else:
+            pieces.append(piece)
+    # As in the legacy name `ABC1, 4-BP DEL, NT80`.
+    whole = not any(map(_is_complete, pieces)) and not all(map(SYMBOL.fullmatch, pieces))
+    return [", ".join(pieces)] if whole else pieces
 
 
-def cell_entries(cell: str) -> list[Entry]:
-    """A cell holds an entry, several, or one with a number before it or a remark after it."""
-    text = re.sub(r"^\s*\d{1,4}[.)]\s+(?=[A-Za-z]+\d|[A-Z]{2})", "", cell).split(" #")[0]
-    whole = entry(text)
-    if whole.text.lower() in ("", "-", "n/a"):
-        return []
-    if len(text) < MAX_LENGTH and (is_date(whole.text) or whole.kind is not Kind.UNREADABLE):
-        return [whole]
-    parts = re.split(r"[,;|\n\t]|(?<=\w)/(?=[A-Z]\w)", re.sub(r"\s\([^()]*\)", "", text))
-    if len(parts) > 1:
-        return [found for part in parts for found in cell_entries(part)]
-    # A label can come before a colon and a remark after one, or after a dash.
-    label, *rest = re.split(r":\s|\s[-\u2013]\s", parts[0], maxsplit=1)
-    words = [entry(word) for word in label.split()]
-    if rest and not all(map(_is_plain, words)):
-        words = [entry(word) for word in rest[0].split()]
-        return words if words and all(_is_plain(word) and word.kind is Kind.GENE for word in words) else [whole]
-    if words and words[0].kind is Kind.GENE and words[0].text.isupper():
-        symbols = sum(word.kind is Kind.GENE and word.text != word.text.lower() and _is_plain(word) for word in words)
-        return words if symbols * 2 > len(words) or all(word.text[-1:].isdigit() for word in words) else words[:1]
-    return words if words and all(map(_is_plain, words)) else [whole]
+def _continues(before: str, piece: str, holds: Holds) -> bool:
+    if _is_complete(piece):
+        return holds is Holds.VARIANTS and not _is_complete(before) and _is_complete(f"{before}, {piece}")
+    if _is_complete(before) and parse(f"ABC1 {piece}").problem and piece.isupper() and SYMBOL.fullmatch(piece):
+        return False  # it is the gene of the next name
+    return _is_complete(f"{before}, {piece}")
+
+
+def _is_variant(piece: str, holds: Holds) -> bool:
+    words = piece.split()
+    if all(map(is_number, words)):
+        return holds is Holds.EITHER
+    # `ABC1 C1R` could be read as a gene with a protein change.
+    if len(words) > 1 and all(map(genes.meanings, words)):
+        return False
+    return _is_complete(piece) or all(map(_is_complete, words)) or bool(_LIKE_A_VARIANT.search(piece))
+
+
+def _split_at_spaces(piece: str) -> list[str]:
+    """`rs12 rs13` is two names, while `NM_1.2:c.100C>T rs12` says one variant twice."""
+    words = piece.split()
+    if len(words) == 1 or not all(map(_is_complete, words)):
+        return [piece]
+    firsts = [parse(word).parts[0] for word in words]
+    kinds = {part.text[0] if isinstance(part, Change) else part_kind(part) for part in firsts}
+    return words if len(kinds) < len(words) or not _is_complete(piece) else [piece]
+
+
+def _could_be_symbol(word: str) -> bool:
+    """Whether a word among others is more than prose."""
+    marked = word.isupper() or any(map(str.isdigit, word)) or (len(word) <= 5 and word.islower() and _is_gene(word))
+    return marked and len(word) > 1 and bool(SYMBOL.fullmatch(word))
+
+
+def _genes(piece: str) -> Iterator[Entry]:
+    """Only the genes that stand as entries are watched. Any other word that could be one is reported."""
+    if is_date(piece) or SYMBOL.fullmatch(piece):
+        yield gene(piece)
+        return
+    aside = " ".join(map("".join, _REMARK.findall(piece)))
+    label, colon, listed = _REMARK.sub("", piece).rpartition(": ")
+    if colon and label.split() and all(map(_is_gene, label.split())) and not all(map(_is_gene, listed.split())):
+        label, listed = listed, label  # as in `TTN: truncating only`
+    words = [symbol for word in listed.split() for symbol in _family(tidy(word)) if symbol]
+    taken = _taken(words)
+    yield from map(gene, taken or [listed or piece])
+    synonyms = {word.upper() for word in taken}
+    for word in dict.fromkeys(_words(f"{label} {aside}") + (words if taken else [])):
+        known = {meaning.symbol.upper() for meaning in genes.meanings(word)} | {word.upper()}
+        if word.upper() not in NOT_SYMBOLS and not known & synonyms and not word.islower() and _could_be_symbol(word):
+            yield unreadable(word, _PASSED_OVER)
+
+
+def _taken(words: list[str]) -> list[str]:
+    """All the words if most could be symbols. Else the first, if the rest is a remark."""
+    likely = [_could_be_symbol(word) or word[-1].isdigit() for word in words]
+    if len(words) == 1 or sum(likely) * 2 > len(words):
+        return [word for word in words if word.lower() not in ("and", "or", "&", "+")]
+    return words[:1] if likely[:1] == [True] else []
+
+
+def _family(word: str) -> list[str]:
+    """`BRCA1/2` is BRCA1 and BRCA2, and `SDHB/C` is SDHB and SDHC, if HGNC has them."""
+    first, *others = word.split("/")
+    symbols = [first]
+    for other in others:
+        sibling = re.sub(r"(\d+|[A-Za-z])$", "", first) + other
+        if _is_gene(sibling) and (len(other) == 1 or other.isdecimal()):
+            symbols.append(sibling)
+        elif _could_be_symbol(other):
+            symbols.append(other)
+        else:
+            return [word]
+    return symbols

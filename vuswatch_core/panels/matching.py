@@ -1,77 +1,95 @@
 """Matches panels' entries and organisations with the loaded ClinVar, and keeps the watched tables in step."""
 
-import difflib
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from psycopg.types.json import Jsonb
 
-from vuswatch_core.panels.entries import Kind, entry, plain_change
+from vuswatch_core.clinvar import genes
+from vuswatch_core.clinvar.names import parse
+from vuswatch_core.panels.entries import Kind
+from vuswatch_core.panels.gene_resolver import clinvar_symbols, resolve_genes
+from vuswatch_core.panels.outcome import Outcome
+from vuswatch_core.panels.resolver import resolve
 from vuswatch_core.store.sql import Connection, Row, queries, script
 
 _SQL = queries(__file__)
-_PROTEIN = re.compile(r" \((p\..*)\)$")
-# HGNC renamed these families because spreadsheets turn them into dates.
-_RENAMED = {"SEPT": "SEPTIN", "MARCH": "MARCHF", "MARC": "MTARC", "DEC": "DELEC"}
 _MOST_SUGGESTED = 300
+_MOST_IN_A_NOTICE = 10
 
 
 def on_release(connection: Connection, release_id: int) -> None:
     """Match every panel again, in the release's transaction: variants appear and merge, and genes get renamed."""
-    if panels := [row["id"] for row in connection.execute("select id from panel")]:
+    connection.execute(_SQL["file_pending_keys"])
+    if panels := [row["id"] for row in connection.execute(_SQL["panels"])]:
         match(connection, panels, release_id)
 
 
 def match(connection: Connection, panels: list[int], release_id: int | None = None) -> None:
     """The caller holds Lock.CONTENT."""
-    values = {"panels": panels, "release": release_id}
-    connection.execute(_SQL["tidy_index"])
-    connection.execute(_SQL["match_genes"], values)
-    keys = {row["kind"]: row["keys"] for row in connection.execute(_SQL["variant_keys"], values)}
-    found = [row for kind, wanted in keys.items() for row in _variants(connection, Kind(kind), wanted)]
-    connection.execute(_SQL["match_variants"], {**values, "found": Jsonb(found)})
-    script(connection, _SQL["follow_merges"] + _SQL["watch"] + _SQL["match_organisations"], values)
+    values = {"panels": panels}
+    entries = connection.execute(_SQL["entries"], values).fetchall()
+    listed_genes = [row for row in entries if row["kind"] == Kind.GENE]
+    variants = [row for row in entries if row["kind"] != Kind.GENE]
+    matched = [*_match_genes(connection, listed_genes, release_id), *_match_variants(connection, variants)]
+    changed = [(old, new) for old, new in matched if new != old]
+    connection.execute(_SQL["save_matches"], [Jsonb([new for _, new in changed])])
+    if release_id is not None:
+        connection.cursor().executemany(_SQL["add_notice"], _notices(changed))
+    for statements in ("follow_merges", "watch", "match_organisations"):
+        script(connection, _SQL[statements], values)
     _suggest(connection, panels)
 
 
-def _variants(connection: Connection, kind: Kind, keys: list[str]) -> Iterator[Row]:
-    if kind is Kind.HGVS:
-        pairs = _by_name(connection, set(keys))
-    else:
-        query = _SQL["by_id"] if kind is Kind.VARIATION_ID else _SQL["by_column"].format(column=kind.value)
-        pairs = ((row["key"], row["variation_id"]) for row in connection.execute(query, {"keys": keys}))
-    return ({"kind": kind, "key": key, "variation_id": variation_id} for key, variation_id in pairs)
+def _match_genes(connection: Connection, entries: list[Row], release_id: int | None) -> Iterator[tuple[Row, Row]]:
+    by_panel = defaultdict(list)
+    for old in entries:
+        by_panel[old["panel_id"]].append(old)
+    for listed in by_panel.values():
+        earlier_ids = {old["key"]: old["hgnc_id"] for old in listed if old["hgnc_id"]}
+        resolved = resolve_genes(connection, [old["key"] for old in listed], earlier_ids)
+        for old in listed:
+            found = resolved[old["key"]]
+            symbol = found.symbol if found.outcome is Outcome.MATCHED else None
+            new = old | {"outcome": found.outcome, "note": found.note, "symbol": symbol}
+            new |= {"gene": found.symbol and found.symbol.upper(), "hgnc_id": found.hgnc_id or old["hgnc_id"]}
+            if symbol != old["symbol"]:
+                new |= {"suggestions": None, "lost_in": None if symbol else release_id}
+            if found.candidates:
+                new["suggestions"] = list(found.candidates)
+            yield old, new
 
 
-def _by_name(connection: Connection, keys: set[str]) -> Iterator[tuple[str, int]]:
-    """ClinVar names a variant on one transcript. That or a gene may be the reference, with a DNA or protein change."""
-    references = sorted({re.split(r"[.:]", key)[0] for key in keys})
-    for row in connection.execute(_SQL["by_reference"], {"references": references}):
-        named = entry(row["name"])
-        if named.kind is Kind.HGVS:
-            transcript, change = named.key.split(":", 1)
-            changes = [change, *(plain_change(protein) for protein in _PROTEIN.findall(row["name"]))]
-            spellings = {f"{ref.upper()}:{change}" for ref in (transcript, row["gene"] or "") for change in changes}
-            yield from ((key, row["variation_id"]) for key in spellings & keys)
+def _match_variants(connection: Connection, entries: list[Row]) -> Iterator[tuple[Row, Row]]:
+    for old, found in zip(entries, resolve(connection, [old["text"] for old in entries]), strict=True):
+        new = old | {"outcome": found.outcome, "note": found.note, "candidates": list(found.candidates)}
+        if found.variation_id is not None:
+            new["variation_ids"] = [found.variation_id]
+        elif old["variation_ids"]:
+            # ClinVar drops names with their transcripts, and adds alleles to an rsID. Neither ends a watch.
+            new |= {"outcome": Outcome.MATCHED, "note": f"kept from an earlier release; today {found.note}"}
+        yield old, new
+
+
+def _notices(changed: list[tuple[Row, Row]]) -> Iterator[tuple[int, str]]:
+    """What a release did to a list that its panel would not see otherwise."""
+    told: dict[tuple[int, str], list[str]] = defaultdict(list)
+    for old, new in changed:
+        if old["symbol"] and new["symbol"] and old["gene"] != new["gene"]:
+            renamed = f"{old['symbol']} is now {new['symbol']}"
+            told[old["panel_id"], "ClinVar has renamed genes, which stay on watch: {}."].append(renamed)
+        elif new["candidates"] and not set(new["candidates"]) <= {*old["candidates"], *old["variation_ids"]}:
+            unclear = "These entries now fit variants that are not watched: {}. `vuswatch panel show` lists them."
+            told[old["panel_id"], unclear].append(parse(old["text"]).key[:80])
+    for (panel_id, wording), items in told.items():
+        more = [f"and {len(items) - _MOST_IN_A_NOTICE:,} more"] if len(items) > _MOST_IN_A_NOTICE else []
+        yield panel_id, wording.format("; ".join(items[:_MOST_IN_A_NOTICE] + more))
 
 
 def _suggest(connection: Connection, panels: list[int]) -> None:
     """Once for each unmatched gene, as listing ClinVar's symbols reads every variant."""
     unmatched = [row["key"] for row in connection.execute(_SQL["unsuggested"], {"panels": panels})]
-    if not unmatched:
-        return
-    by_initial: dict[str, dict[str, str]] = defaultdict(dict)
-    for row in connection.execute(_SQL["symbols"]):
-        by_initial[row["symbol"][:1].upper()][row["symbol"].upper()] = row["symbol"]
-    found = {key: suggestions(key, by_initial[key[0]].values()) for key in unmatched[:_MOST_SUGGESTED]}
+    mistyped = [key for key in unmatched if not genes.meanings(key)][:_MOST_SUGGESTED]
+    symbols = clinvar_symbols(connection) if mistyped else []
+    found = {key: genes.suggestions(key, symbols) for key in mistyped}
     connection.execute(_SQL["suggest"], {"panels": panels, "found": Jsonb(dict.fromkeys(unmatched, ()) | found)})
-
-
-def suggestions(key: str, symbols: Iterable[str]) -> list[str]:
-    """The likeliest symbols first. HGNC's commonest change of name adds a 1."""
-    spelled = {symbol.upper(): symbol for symbol in symbols}
-    renamed = re.sub(r"^[A-Z]+(?=\d+$)", lambda family: _RENAMED.get(family[0], family[0]), key)
-    likely = [symbol for symbol in (renamed, f"{key}1") if symbol in spelled]
-    close = difflib.get_close_matches(key, spelled, cutoff=0.75)
-    return [spelled[symbol] for symbol in dict.fromkeys(likely + close)][:3]

@@ -2,8 +2,10 @@
 
 from dataclasses import asdict, dataclass, fields
 
+from vuswatch_core.clinvar import genes
 from vuswatch_core.errors import UserError
-from vuswatch_core.panels.entries import Entry, Kind, conventional_symbol, date_candidates, is_date, why_unreadable
+from vuswatch_core.panels.entries import Entry, Holds, Kind, date_candidates, is_date
+from vuswatch_core.panels.outcome import Outcome
 from vuswatch_core.store.sql import Connection, Row, one, queries
 
 _SQL = queries(__file__)
@@ -26,11 +28,11 @@ def from_row(row: Row) -> Panel:
 
 
 def every(connection: Connection) -> list[Panel]:
-    return list(map(from_row, connection.execute("select * from panel order by lower(name)")))
+    return list(map(from_row, connection.execute(_SQL["every"])))
 
 
 def find(connection: Connection, name: str) -> Panel | None:
-    row = connection.execute("select * from panel where lower(name) = lower(%s)", [name.replace("\0", "")]).fetchone()
+    row = connection.execute(_SQL["find"], [name.replace("\0", "")]).fetchone()
     return from_row(row) if row else None
 
 
@@ -41,8 +43,10 @@ def get(connection: Connection, name: str) -> Panel:
 
 
 def entries(connection: Connection, panel: Panel) -> list[Entry]:
-    rows = connection.execute(_SQL["entries"], [panel.id])
-    return [Entry(Kind(row["kind"]), row["key"], row["text"]) for row in rows]
+    """The rows of its list, in their order."""
+    stored = ("kind", "key", "text", "problem", "source", "line", "cells")
+    rows = connection.execute(_SQL["rows"], [panel.id])
+    return [Entry(holds=Holds(row["list"]), **{column: row[column] for column in stored}) for row in rows]
 
 
 def overview(connection: Connection) -> list[Row]:
@@ -53,34 +57,46 @@ def overview(connection: Connection) -> list[Row]:
 def describe(connection: Connection, panel: Panel) -> Row:
     """The settings, `genes` and `variants` that matched, and the `unmatched` entries with their `problems`.
 
-    Until a release is loaded nothing can be `checked`, and every well-formed entry is listed as it was read.
+    `outcomes` counts the list's `rows`. Until a release is loaded nothing can be `checked`, and every well-formed
+    entry is listed as it was read. The lab's own columns are never part of this.
     """
-    checked = one(connection, "select exists (select from release) as loaded")["loaded"]
-    genes, variants, problems = [], [], []
-    for row in connection.execute(_SQL["entries"], [panel.id]):
-        if row["kind"] == Kind.UNREADABLE or (checked and not (row["symbol"] or row["variation_ids"])):
+    checked = one(connection, _SQL["is_loaded"])["loaded"]
+    symbols, variants, problems, translated = [], [], [], []
+    outcomes = {outcome.value: 0 for outcome in Outcome}
+    for row in connection.execute(_SQL["entries"], {"panel": panel.id}):
+        outcomes[row["outcome"]] += row["rows"]
+        if row["outcome"] != Outcome.MATCHED and (checked or row["outcome"] != Outcome.NOT_IN_CLINVAR):
             problems.append(_problem(row))
-        elif row["kind"] == Kind.GENE:
-            genes.append(row["symbol"] or conventional_symbol(row["key"]))
+            continue
+        if row["kind"] == Kind.GENE:
+            approved = genes.approved(row["gene"] or row["key"]) if not row["symbol"] else None
+            symbols.append(approved.symbol if approved else row["symbol"] or row["key"])
         else:
             variants.append({"entry": row["text"], "variation_ids": row["variation_ids"]})
+        if row["note"] and checked:
+            translated.append({"entry": row["text"], "note": row["note"]})
     return {
         **{name: value for name, value in asdict(panel).items() if name not in ("id", "reported_release")},
         "checked": checked,
-        "genes": genes,
+        "rows": sum(outcomes.values()),
+        "outcomes": outcomes,
+        "genes": sorted(set(symbols), key=str.upper),
         "variants": variants,
+        "translated": translated,
         "unmatched": [problem["entry"] for problem in problems],
         "problems": problems,
     }
 
 
 def _problem(row: Row) -> Row:
-    text, suggestions = row["text"], row["suggestions"] or []
-    if row["kind"] == Kind.UNREADABLE:
-        cause = why_unreadable(text)
-        suggestions = date_candidates(text) if is_date(text) else []
-    elif row["kind"] == Kind.GENE:
-        cause = "ClinVar, as loaded, has no gene with this symbol; it stays on watch"
-    else:
-        cause = "ClinVar, as loaded, has no variant under this name; it stays on watch"
-    return {"entry": text, "cause": cause, "suggestions": suggestions}
+    text = row["text"]
+    cause = row["note"] or "it did not match; the next release or edit says why"
+    return {
+        "entry": text,
+        "outcome": row["outcome"],
+        "cause": f"{cause}; it stays on watch" if row["outcome"] == Outcome.NOT_IN_CLINVAR else cause,
+        "suggestions": date_candidates(text) if is_date(text) else row["suggestions"] or [],
+        "candidates": row["candidates"],
+        "source": row["source"],
+        "lines": row["lines"] or [],
+    }

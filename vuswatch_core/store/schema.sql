@@ -55,20 +55,37 @@ create table variant_part (
     name text collate "C",
     variant_type text collate "C",
     gene text collate "C",
-    genes text[] collate "C" not null,
+    genes text[] collate "C" not null,  -- the genes whose lists it belongs to
     consequence text collate "C",
     haploinsufficiency text collate "C",
     rsid text collate "C",
     grch38 text collate "C",
     grch37 text collate "C",
     replaces integer[] not null,  -- VariationIDs that were merged into this one
-    record bigint
+    record bigint,
+    spanned_genes text[] collate "C",  -- of a large variant, whose `genes` has only the one in its name
+    allele_id integer,
+    clingen_id text collate "C",
+    names text collate "C",  -- all its other names: clinvar/name_index.py describes this and the keys
+    name_keys smallint[]     -- null in a row that was stored before names were kept
 );
 create index on variant_part (variation_id);
 
 create table variant (like variant_part, primary key (variation_id));
-create index variant_transcript on variant (left(split_part(name, '.', 1), 20));
+-- A long list of names is moved out of its row before the keys are.
+alter table variant alter name_keys set storage main, alter name_keys set statistics 0, alter names set statistics 0;
+create index variant_name_keys on variant using gin (name_keys) with (gin_pending_list_limit = 262144);
+create index variant_without_keys on variant (variation_id) where name_keys is null;
 create index variant_replaces on variant using gin (replaces) where replaces <> '{}';
+
+-- What ClinVar last said of a variant that it no longer has.
+create table withdrawn_variant (like variant, primary key (variation_id));
+create index withdrawn_variant_name_keys on withdrawn_variant using gin (name_keys) with (fastupdate = off);
+
+create view known_variant as
+select *, false as withdrawn from variant
+union all
+select *, true from withdrawn_variant;
 
 -- A submission is one lab's classification of one variant. Its accession is the SCV.
 create table submission_part (
@@ -263,10 +280,10 @@ insert into scope default values;
 create table watched_gene (panel_id integer not null, gene text collate "C" not null, primary key (panel_id, gene));
 create table watched_variant (panel_id integer not null, variation_id integer not null, primary key (panel_id, variation_id));
 
--- The genes whose lists a variant belongs to, in upper case: none, if it spans more than five.
+-- The genes whose lists a variant belongs to, in upper case.
 create function listed_genes(genes text[]) returns text[]
 language sql immutable parallel safe
-return case when cardinality(genes) <= 5 then upper(genes::text)::text[] else '{}' end;
+return upper(genes::text)::text[];
 create index variant_genes on variant using gin (listed_genes(genes));
 
 
@@ -362,15 +379,49 @@ create unique index panel_name on panel (lower(name));
 -- What a panel asked for. watched_gene and watched_variant are derived from it.
 create table panel_entry (
     panel_id integer not null references panel on delete cascade,
-    kind text not null check (kind in ('gene', 'variation_id', 'hgvs', 'rsid', 'grch37', 'grch38', 'unreadable')),
+    -- The last five are the first release's kinds of variant.
+    kind text not null check (kind in ('gene', 'variant', 'unreadable', 'variation_id', 'hgvs', 'rsid', 'grch37', 'grch38')),
     key text collate "C" not null,  -- the form that is looked up: a gene is in upper case
     text text not null,             -- as typed
     since integer not null,         -- the last release.id when it was added: only later changes are news
     symbol text,                    -- a matched gene, in ClinVar's spelling
-    lost_in integer,                -- release.id with which a matched gene left ClinVar, as a renamed one does
+    lost_in integer,                -- release.id with which a matched gene left ClinVar
     variation_ids integer[] not null default '{}',
     suggestions text[],             -- for an unmatched gene; null until looked for
+    outcome text not null default 'not_in_clinvar'
+        check (outcome in ('matched', 'not_in_clinvar', 'ambiguous', 'not_understood')),
+    note text,                      -- what was translated, or why it didn't match
+    candidates integer[] not null default '{}',  -- the variants that an ambiguous name could be
+    gene text collate "C",          -- the gene that is watched, in upper case and by today's symbol
+    hgnc_id text,                   -- by which that gene is followed through a renaming
     primary key (panel_id, kind, key)
+);
+
+-- Several rows can name one entry, as a lab's cases with the same variant do.
+create table panel_row (
+    panel_id integer not null references panel on delete cascade,
+    position integer not null,  -- from 1, in the list's order
+    list text not null check (list in ('genes', 'variants')),  -- the list that brought it, and whose replacement removes it
+    kind text not null,         -- with `key`, its panel_entry
+    key text collate "C" not null,
+    text text not null,
+    problem text,               -- why it could not be read
+    source text,                -- the file, and its sheet
+    line integer,
+    cells json not null default '{}',  -- the lab's own columns in their order: for the panel's members alone
+    primary key (panel_id, position)
+);
+
+create view listed_row as
+select r.panel_id, r.position, r.list, r.source, r.line, r.kind, r.key, r.text, r.cells,
+       e.outcome, coalesce(r.problem, e.note) as note, e.variation_ids, e.candidates, e.symbol, e.since
+from panel_row r join panel_entry e using (panel_id, kind, key);
+
+-- What a panel's next digest is to say about its list.
+create table list_notice (
+    id integer generated always as identity primary key,
+    panel_id integer not null references panel on delete cascade,
+    text text not null
 );
 
 -- A variant that has lost all its submissions lives on where ClinVar says it was merged, or else where they went.

@@ -10,6 +10,9 @@ from dataclasses import dataclass
 from datetime import datetime, time
 from pathlib import Path
 
+import charset_normalizer
+from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
 from vuswatch_core.errors import UserError
 
 MAX_BYTES = 200_000_000
@@ -34,6 +37,16 @@ class Source:
     """With `\\n` line ends. A workbook gives its first sheet, with tabs between the cells."""
     sheets: tuple[Sheet, ...] = ()
     """A workbook's visible sheets that hold anything."""
+    titles: tuple[str, ...] = ()
+    """Of those sheets."""
+    hidden: tuple[str, ...] = ()
+    """The titles of the sheets that are hidden, and so not read."""
+
+    def each_sheet(self) -> list["Source"]:
+        return [
+            _workbook(f"{self.name}, sheet {title}", {title: sheet})
+            for title, sheet in zip(self.titles, self.sheets, strict=True)
+        ]
 
 
 def from_path(path: Path | str, limit: int = MAX_BYTES) -> Source:
@@ -58,9 +71,12 @@ def from_bytes(name: str, data: bytes, limit: int = MAX_BYTES) -> Source:
         _check_size(name, len(data), limit)
     if not data.startswith((_ZIP, _XLS)):
         return Source(name, _text(name, data))
-    sheets = _sheets(name, data, limit)
-    lines = ("\t".join(row).rstrip("\t").replace("\n", " ") + "\n" for sheet in sheets[:1] for row in sheet)
-    return Source(name, "".join(lines), sheets)
+    return _read_workbook(name, data, limit)
+
+
+def _workbook(name: str, sheets: dict[str, Sheet], hidden: tuple[str, ...] = ()) -> Source:
+    lines = ("\t".join(row).rstrip("\t").replace("\n", " ") + "\n" for row in next(iter(sheets.values()), []))
+    return Source(name=name, text="".join(lines), sheets=tuple(sheets.values()), titles=tuple(sheets), hidden=hidden)
 
 
 def _check_size(name: str, size: int, limit: int) -> None:
@@ -69,8 +85,6 @@ def _check_size(name: str, size: int, limit: int) -> None:
 
 
 def _text(name: str, data: bytes) -> str:
-    import charset_normalizer
-
     matches = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
     text = str(min(matches, key=lambda match: _ENCODINGS.index(match.encoding)))
     if _BINARY.search(text[:4096]):
@@ -79,9 +93,7 @@ def _text(name: str, data: bytes) -> str:
     return fenced[1] if (fenced := _FENCED.match(text)) else text
 
 
-def _sheets(name: str, data: bytes, limit: int) -> tuple[Sheet, ...]:
-    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
-
+def _read_workbook(name: str, data: bytes, limit: int) -> Source:
     try:
         if data.startswith(_ZIP):
             _check_archive(name, zipfile.ZipFile(io.BytesIO(data)), limit)
@@ -94,7 +106,9 @@ def _sheets(name: str, data: bytes, limit: int) -> tuple[Sheet, ...]:
         raise UserError(
             f"{name} is not a workbook that can be read: save it as xlsx or CSV, with no password"
         ) from None
-    return tuple([[_cell(value) for value in row] for row in grid] for grid in grids if grid)
+    cells = ([[_cell(value) for value in row] for row in grid] for grid in grids)
+    sheets = {title: sheet for title, sheet in zip(visible, cells, strict=True) if sheet}
+    return _workbook(name, sheets, hidden=tuple(title for title in book.sheet_names if title not in visible))
 
 
 def _check_archive(name: str, archive: zipfile.ZipFile, limit: int) -> None:

@@ -7,8 +7,8 @@ import typer
 
 from vuswatch.cli import output
 from vuswatch.cli.output import Format, FormatOption, note
+from vuswatch.panel_files import from_environment
 from vuswatch_core.alerts import channels
-from vuswatch_core.panels.definitions import from_environment
 from vuswatch_core.panels.panel import get
 from vuswatch_core.store.database import connected
 

@@ -24,6 +24,7 @@ def demo() -> None:
     from vuswatch_core.panels import editing, entries
     from vuswatch_core.priority import listing
     from vuswatch_core.priority.row import TABLE_COLUMNS
+    from vuswatch_core.review import panel_edits
     from vuswatch_core.settings import Settings
     from vuswatch_core.store.database import open_store
     from vuswatch_core.store.migrate import migrate
@@ -39,7 +40,7 @@ def demo() -> None:
     ):
         connection.execute("drop schema public cascade; create schema public")
         migrate(connection)
-        panel = editing.save(connection, _PANEL, editing.Edit([entries.gene(gene) for gene in GENES]), create=True)
+        panel = panel_edits.save(connection, _PANEL, editing.Edit([entries.gene(gene) for gene in GENES]), create=True)
         for release in demo_releases(home):
             print_release(report := steps.diff(release, Options()), as_json=False)
             steps.finish()

@@ -13,8 +13,9 @@ from vuswatch_core.alerts import channels
 from vuswatch_core.errors import UserError
 from vuswatch_core.panels import editing, lists
 from vuswatch_core.panels.editing import Edit
+from vuswatch_core.panels.entries import Holds
 from vuswatch_core.panels.panel import Panel, describe
-from vuswatch_core.review import accounts
+from vuswatch_core.review import accounts, panel_edits
 from vuswatch_core.review.terms import Role
 from vuswatch_core.store.sql import Connection
 
@@ -30,7 +31,7 @@ class PanelForm(BaseModel):
     literature: bool = False
     pasted: str = ""
     file: UploadFile | None = None
-    holds: Literal["genes", "variants"] = "genes"
+    holds: Holds = Holds.EITHER
     build: str = ""
     rating: str = "green"
     panelapp: str = ""
@@ -43,9 +44,13 @@ class PanelForm(BaseModel):
             sources.append(tables.from_bytes(self.file.filename, self.file.file.read(), lists.MAX_BYTES))
         if not sources:
             raise UserError("paste a list, or choose a file")
-        reading = lists.Reading(self.holds == "variants", self.build or None, self.rating, self.panelapp or None)
+        reading = lists.Reading(
+            holds=self.holds, build=self.build or None, rating=self.rating, panelapp=self.panelapp or None
+        )
         read = [lists.read_list(source, reading) for source in sources]
-        return lists.Listed([e for each in read for e in each.entries], [n for each in read for n in each.notes])
+        return lists.Listed(
+            entries=[e for each in read for e in each.entries], notes=[n for each in read for n in each.notes]
+        )
 
     def rules(self) -> Edit:
         return Edit(threshold=self.threshold, organisation=self.organisation, literature=self.literature)
@@ -81,7 +86,7 @@ def new_panel(request: Request, db: Db, _: Admin) -> Response:
 def create(request: Request, db: Db, _: Admin, form: Fields) -> Response:
     try:
         listed = form.listed()
-        panel = editing.save(db, form.name.strip(), replace(form.rules(), entries=listed.entries), create=True)
+        panel = panel_edits.save(db, form.name.strip(), replace(form.rules(), entries=listed.entries), create=True)
     except UserError as error:
         return page(request, db, "new_panel.html", code=400, form=form, problem=str(error))
     return _settings(request, db, panel, notes=[f"{panel.name} is on watch", *listed.notes])
@@ -97,7 +102,7 @@ def change_list(request: Request, db: Db, panel: Managed, form: Fields) -> Respo
     try:
         listed = form.listed()
         edits = {"add": Edit(add=listed.entries), "drop": Edit(drop=listed.entries), "entries": Edit(listed.entries)}
-        editing.save(db, panel.name, edits[form.change])
+        panel_edits.save(db, panel.name, edits[form.change])
     except UserError as error:
         return _settings(request, db, panel, form=form, problem=str(error))
     return _settings(request, db, panel, notes=["the list is saved", *listed.notes])
@@ -105,7 +110,7 @@ def change_list(request: Request, db: Db, panel: Managed, form: Fields) -> Respo
 
 @router.post("/panels/{panel}/rules")
 def change_rules(db: Db, panel: Managed, form: Fields) -> Response:
-    return _to_settings(editing.save(db, panel.name, replace(form.rules(), name=form.name.strip() or None)))
+    return _to_settings(panel_edits.save(db, panel.name, replace(form.rules(), name=form.name.strip() or None)))
 
 
 @router.post("/panels/{panel}/channels")

@@ -2,7 +2,8 @@
 
 import os
 import tomllib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import tomli_w
@@ -12,10 +13,11 @@ from vuswatch_core import tables
 from vuswatch_core.alerts import channels
 from vuswatch_core.errors import UserError
 from vuswatch_core.panels import lists
-from vuswatch_core.panels.editing import Edit, save
-from vuswatch_core.panels.entries import Entry, Kind, entry, gene
+from vuswatch_core.panels.editing import Edit
+from vuswatch_core.panels.entries import Entry, Holds, Kind, gene, on_build, variant
 from vuswatch_core.panels.panel import Panel, entries, find
 from vuswatch_core.ranking.rules import HIGH
+from vuswatch_core.review.panel_edits import save
 from vuswatch_core.store.sql import Connection, Row
 
 
@@ -44,8 +46,15 @@ class _File(_Strict):
     panels: dict[str, _Definition] = Field(min_length=1)
 
 
-def apply(connection: Connection, path: Path) -> list[tuple[Panel, list[str], list[Row]]]:
-    """Make each panel in the file what the file says, all or none. Gives each with its notes and channels."""
+@dataclass(frozen=True, kw_only=True)
+class Applied:
+    panel: Panel
+    notes: list[str]
+    channels: list[Row]
+
+
+def apply(connection: Connection, path: Path) -> list[Applied]:
+    """Make each panel in the file what the file says, all or none."""
     source = tables.from_path(path, lists.MAX_BYTES)
     try:
         defined = _File.model_validate(tomllib.loads(source.text)).panels
@@ -59,25 +68,26 @@ def apply(connection: Connection, path: Path) -> list[tuple[Panel, list[str], li
         return [_apply(connection, name, definition, path.parent) for name, definition in defined.items()]
 
 
-def _apply(connection: Connection, name: str, defined: _Definition, folder: Path) -> tuple[Panel, list[str], list[Row]]:
+def _apply(connection: Connection, name: str, defined: _Definition, folder: Path) -> Applied:
     listed: list[Entry] = []
     notes: list[str] = []
-    read: Callable[[str], Entry]
-    for given, read in ((defined.genes, gene), (defined.variants, entry)):
+    for given, holds, read in ((defined.genes, Holds.GENES, gene), (defined.variants, Holds.VARIANTS, variant)):
+        reading = lists.Reading(holds=holds, build=defined.build, rating=defined.rating, panelapp=defined.panelapp)
         if isinstance(given, str):
-            reading = lists.Reading(read is entry, defined.build, defined.rating, defined.panelapp)
             found = lists.read_argument(given, reading, str(folder))
             listed += found.entries
             notes += found.notes
         else:
-            listed += [read(text) for text in given if text.strip()]
+            listed += [
+                on_build(replace(read(text), holds=holds), reading.named_build) for text in given if text.strip()
+            ]
     edit = Edit(listed, threshold=defined.threshold, organisation=defined.organisation, literature=defined.literature)
     panel = save(connection, name, edit, create=find(connection, name) is None)
     if defined.channels is None:
-        return panel, notes, []
+        return Applied(panel=panel, notes=notes, channels=[])
     hooks = [_Webhook(url=channel) if isinstance(channel, str) else channel for channel in defined.channels]
     wanted = [(from_environment(hook.url), hook.secret and from_environment(hook.secret)) for hook in hooks]
-    return panel, notes, channels.replace_all(connection, panel, wanted)
+    return Applied(panel=panel, notes=notes, channels=channels.replace_all(connection, panel, wanted))
 
 
 def from_environment(value: str) -> str:
@@ -90,15 +100,20 @@ def from_environment(value: str) -> str:
 
 
 def export(connection: Connection, panels: Sequence[Panel]) -> str:
-    """Without channels, which hold secrets: applying the file leaves them as they are."""
-    defined = {}
+    """Without channels, which hold secrets, and without the lab's own columns.
+
+    A row that could not be read is given as a comment: out of its place, it might be read as something else.
+    """
+    defined, unread = {}, []
     for panel in panels:
-        listed = entries(connection, panel)
+        rows = entries(connection, panel)
+        unread += [f"# Not read in {panel.name}: {row.text!r}\n" for row in rows if row.kind == Kind.UNREADABLE]
+        read = [row for row in rows if row.kind != Kind.UNREADABLE]
         defined[panel.name] = {
             "threshold": panel.threshold,
             "organisation": panel.organisation or "",
             "literature": panel.literature,
-            "genes": [e.text for e in listed if e.kind in (Kind.GENE, Kind.UNREADABLE)],
-            "variants": [e.text for e in listed if e.kind not in (Kind.GENE, Kind.UNREADABLE)],
+            "genes": [row.text for row in read if row.part is Holds.GENES],
+            "variants": [row.text for row in read if row.part is Holds.VARIANTS],
         }
-    return tomli_w.dumps({"panels": defined})
+    return "".join(unread) + tomli_w.dumps({"panels": defined})

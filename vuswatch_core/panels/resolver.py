@@ -1,0 +1,202 @@
+"""Finds the variant that a name stands for. Lists, `show`, `decide`, search and the API all ask here."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from vuswatch_core.clinvar import genes, name_index
+from vuswatch_core.clinvar.genome import Allele
+from vuswatch_core.clinvar.names import Change, Identifier, Name, Part, Registry, parse
+from vuswatch_core.errors import UserError
+from vuswatch_core.panels.fitting import Closeness, Fit, KnownVariant, in_refseq
+from vuswatch_core.panels.gene_resolver import GeneResolution, resolve_genes
+from vuswatch_core.panels.lookup import Lookup, Question
+from vuswatch_core.panels.outcome import Outcome
+from vuswatch_core.store.sql import Connection
+
+_MOST_NAMED = 5
+_NOT_LISTED = "ClinVar, as loaded, has no variant under this name"
+_FEWER_NAMES = {
+    "table": "The tables give each variant's name on one transcript only; ClinVar's XML has the others",
+    "unread": "The next `vuswatch update` reads the names that this store lacks",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Resolution:
+    outcome: Outcome
+    variation_id: int | None = None
+    """Only if it matched."""
+    candidates: tuple[int, ...] = ()
+    """The variants that an ambiguous or contradictory name could be."""
+    note: str | None = None
+    """What was translated on the way to a match, or why there is none."""
+
+
+def resolve(connection: Connection, texts: Sequence[str]) -> list[Resolution]:
+    """One for each text, in their order. It takes a handful of queries however many there are."""
+    names = {text: parse(text) for text in texts}
+    resolved_genes = resolve_genes(connection, [name.gene for name in names.values() if name.gene])
+    cases = {text: _Case(name, resolved_genes.get((name.gene or "").upper())) for text, name in names.items()}
+    lookup = Lookup(connection)
+    open_cases = list(cases.values())
+    while questions := [(case, part) for case in open_cases for part in case.next_parts()]:
+        answers = lookup.answer([Question(case.name, part, case.symbols) for case, part in questions])
+        for (case, part), variants in zip(questions, answers, strict=True):
+            case.record(part, variants)
+        open_cases = list(dict.fromkeys(case for case, _ in questions))
+    resolutions = {text: case.conclude(lookup) for text, case in cases.items()}
+    return [resolutions[text] for text in texts]
+
+
+def find(connection: Connection, text: str) -> Resolution:
+    """A match, or else an error that says why there is none."""
+    (resolution,) = resolve(connection, [text])
+    if resolution.outcome is Outcome.NOT_IN_CLINVAR:
+        raise UserError(f"{parse(text).text[:80]} is not in the store: {resolution.note}")
+    if resolution.outcome is not Outcome.MATCHED:
+        raise UserError(f"{parse(text).text[:80]!r}: {resolution.note}")
+    return resolution
+
+
+def find_id(connection: Connection, text: str) -> int:
+    return find(connection, text).variation_id or 0
+
+
+def _names_one_allele(part: Part) -> bool:
+    """An rsID covers all the alleles at a place, and several changes of DNA can give one protein change."""
+    if isinstance(part, Identifier):
+        return part.registry is not Registry.DBSNP
+    return isinstance(part, Allele) or not part.is_protein
+
+
+def _in_words(part: Part) -> str:
+    if isinstance(part, Allele):
+        return f"{part.chromosome}-{part.start}-{(part.deleted or '')[:20]}-{(part.inserted or '')[:20]}"
+    return str(part)[:80]
+
+
+def _list(variants: Iterable[KnownVariant]) -> str:
+    ordered = sorted(variants, key=lambda variant: variant.variation_id)
+    named = [f"{variant.variation_id} is {variant.name[:120] or 'unnamed'}" for variant in ordered[:_MOST_NAMED]]
+    return "; ".join(named + [f"and {len(ordered) - _MOST_NAMED} more"] * (len(ordered) > _MOST_NAMED))
+
+
+@dataclass(eq=False)
+class _Case:
+    """One name on its way to a resolution. Its parts are looked up only until one finds what all the others fit."""
+
+    name: Name
+    gene: GeneResolution | None
+    nearby: dict[Part | None, list[KnownVariant]] = field(default_factory=dict)
+    fitting: dict[Part | None, dict[KnownVariant, Fit]] = field(default_factory=dict)
+    """The closest variants of each part that was looked up. None stands for the whole text, as a legacy name."""
+
+    def __post_init__(self) -> None:
+        called = (self.name.gene, self.gene.symbol, *self.gene.candidates) if self.gene else ()
+        self.symbols = frozenset(symbol.upper() for symbol in called if symbol)
+        # If a part that names one allele is not in ClinVar, an rsID or a protein change would find another allele.
+        leading = [part for part in self.name.parts if _names_one_allele(part)] or list(self.name.parts)
+        leading.sort(key=lambda part: isinstance(part, Change) and not part.accession)
+        self.leading: list[Part | None] = [*leading] or [None]
+
+    def next_parts(self) -> list[Part | None]:
+        if not (found := self._found()):
+            return [part for part in self.leading if part not in self.fitting][:1]
+        unasked = [part for part in self.name.parts if part not in self.fitting]
+        return [part for part in unasked if not all(variant.fit(part, self.symbols) for variant in found)]
+
+    def record(self, part: Part | None, variants: list[KnownVariant]) -> None:
+        fits = {variant: fit for variant in variants if (fit := self._fit(part, variant))}
+        closest = min((fit.closeness for fit in fits.values()), default=None)
+        self.nearby[part] = variants
+        self.fitting[part] = {variant: fit for variant, fit in fits.items() if fit.closeness == closest}
+
+    def conclude(self, lookup: Lookup) -> Resolution:
+        if not (found := self._found()):
+            return self._not_found(lookup)
+        agreed = [variant for variant in found if not self._objection(variant)]
+        if not agreed:
+            others = {variant for fits in self.fitting.values() for variant in fits}
+            note = f"its parts contradict each other: {self._objection(next(iter(found)))} ({_list(others)})"
+            return Resolution(outcome=Outcome.NOT_UNDERSTOOD, candidates=_ids(others), note=note)
+        agreed = [variant for variant in agreed if not variant.row["withdrawn"]] or agreed
+        if len(_ids(agreed)) > 1:
+            note = f"it could be several variants, so give a VariationID: {_list(agreed)}"
+            return Resolution(outcome=Outcome.AMBIGUOUS, candidates=_ids(agreed), note=note)
+        if doubt := self._doubt(agreed[0], found[agreed[0]]):
+            return Resolution(outcome=Outcome.AMBIGUOUS, candidates=_ids(agreed), note=f"{doubt}: {_list(agreed)}")
+        note = "; ".join(self._notes(agreed[0], found[agreed[0]])) or None
+        return Resolution(outcome=Outcome.MATCHED, variation_id=_ids(agreed)[0], note=note)
+
+    def _found(self) -> dict[KnownVariant, Fit]:
+        return next(filter(None, map(self.fitting.get, self.leading)), {})
+
+    def _fit(self, part: Part | None, variant: KnownVariant) -> Fit | None:
+        if isinstance(part, Identifier) and part.registry in (Registry.VARIATION, Registry.SUBMISSION):
+            return Fit(Closeness.EXACT)
+        if part is not None:
+            return variant.fit(part, self.symbols)
+        if variant.has_legacy_name(self.name, self.symbols):
+            return Fit(Closeness.EXACT)
+        # Some of ClinVar's own names are not valid HGVS.
+        verbatim = name_index.PREFERRED.fullmatch(self.name.text)
+        return variant.fit(Change(verbatim["accession"], verbatim["change"]), ()) if verbatim else None
+
+    def _fits(self, part: Part, variant: KnownVariant) -> bool:
+        return variant in self.fitting.get(part, ()) or variant.fit(part, self.symbols) is not None
+
+    def _objection(self, variant: KnownVariant) -> str | None:
+        """A part that ClinVar knows nothing of, such as a name on a rare transcript, is no objection."""
+        if self.name.parts and self.symbols and variant.genes and self.symbols.isdisjoint(variant.genes):
+            return f"{variant.variation_id} is not in {self.name.gene}"
+        for part in self.name.parts:
+            if not self._fits(part, variant) and (self.fitting.get(part) or variant.rules_out(part)):
+                return f"{variant.variation_id} is not {_in_words(part)}"
+        return None
+
+    def _doubt(self, variant: KnownVariant, fit: Fit) -> str | None:
+        """Why the only variant that fits is still a guess."""
+        fitting = [part for part in self.name.parts if self._fits(part, variant)]
+        by_gene = [part for part in fitting if isinstance(part, Change) and not part.accession]
+        if self.gene and self.gene.symbol is None and by_gene == fitting:
+            return f"{self.name.gene} could be {' or '.join(self.gene.candidates)}, so give the approved symbol"
+        if fit.closeness is not Closeness.OTHER_TRANSCRIPT or len(fitting) > 1:
+            return None
+        if any(other.shows_another_base(by_gene[0], self.symbols) for other in self.nearby[by_gene[0]]):
+            return None
+        return "only a minor transcript has this change in ClinVar, so give the transcript or the protein change"
+
+    def _notes(self, variant: KnownVariant, fit: Fit) -> Iterable[str]:
+        if self.gene and self.gene.note and (self.name.gene or "").upper() not in variant.genes and self.name.parts:
+            yield f"{self.name.gene} was read as {variant.row['gene']}"
+        for part in self.name.parts:
+            if isinstance(part, Change) and (twin := in_refseq(part)) != part:
+                yield f"{part.accession} was read as its MANE twin, {twin.accession}"
+            if not self._fits(part, variant):
+                yield f"ClinVar doesn't list {_in_words(part)} for it"
+        if fit.note:
+            yield fit.note
+        if variant.row["withdrawn"] and variant.row["heir"] == variant.variation_id:
+            yield "ClinVar has withdrawn it"
+
+    def _not_found(self, lookup: Lookup) -> Resolution:
+        if self.name.problem:
+            return Resolution(outcome=Outcome.NOT_UNDERSTOOD, note=self.name.problem)
+        changes = [part for part in self.name.parts if isinstance(part, Change)]
+        for change in changes:
+            on = genes.mane(change.accession) if change.accession and self.symbols else None
+            if on and on.symbol.upper() not in self.symbols:
+                note = f"its parts contradict each other: {change.accession} is {on.symbol}'s, not {self.name.gene}'s"
+                return Resolution(outcome=Outcome.NOT_UNDERSTOOD, note=note)
+        note = _NOT_LISTED
+        if self.gene and self.gene.outcome is not Outcome.MATCHED:
+            note += f". As for {self.name.gene}: {self.gene.note}"
+        elif any(str(in_refseq(change)).startswith("ENS") for change in changes):
+            note += ". It lists no Ensembl transcripts, and only those in MANE can be translated"
+        elif lookup.lacks_names and changes:
+            note += f". {_FEWER_NAMES[lookup.lacks_names]}"
+        return Resolution(outcome=Outcome.NOT_IN_CLINVAR, note=note)
+
+
+def _ids(variants: Iterable[KnownVariant]) -> tuple[int, ...]:
+    return tuple(sorted({variant.row["heir"] for variant in variants}))
