@@ -14,7 +14,7 @@ from producer.ingest import ingest
 from tests.support.releases import sub, table, text, vcv
 from tests.support.scoring import load
 from vuswatch_core.model.checkpoint import STARTER_FOLDER
-from vuswatch_core.model.sanity import CLEAR_CUT
+from vuswatch_core.model.clear_cut import CLEAR_CUT
 from vuswatch_core.settings import Settings
 from vuswatch_core.synthetic.demo import GROWING, TWO_HIGH_LABS
 from vuswatch_core.tables import from_bytes

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from vuswatch_core.model.checkpoint import STARTER_FOLDER, download, read_json, resolve
-from vuswatch_core.model.sanity import CLEAR_CUT
+from vuswatch_core.model.clear_cut import CLEAR_CUT
 from vuswatch_core.model.scorer import open_scorer
 
 

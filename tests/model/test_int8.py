@@ -46,16 +46,16 @@ def test_the_compiled_loops_agree_with_torch():
     torch.testing.assert_close(powers.float(), logits.float().exp(), rtol=0.0045, atol=0)
 
 
-def test_dealing_loses_no_text_and_keeps_hands_even():
+def test_grouping_loses_no_text_and_keeps_groups_even():
     random = np.random.default_rng(0)
     for _ in range(200):
         lengths = random.integers(1, random.choice([3, 512]), random.integers(1, 30), np.int32)
         packed = Packed(np.arange(len(lengths), dtype=np.int32).repeat(lengths), lengths)
-        hands = packed.deal(most := random.integers(1, 12))
-        assert len(hands) <= most and sorted(np.concatenate(hands)) == list(range(len(lengths)))
-        assert np.ptp([lengths[hand].sum() for hand in hands]) <= lengths.max()
-        for hand in hands:
-            assert np.array_equal(packed.take(hand).ids, np.repeat(hand, lengths[hand]))
+        groups = packed.even_groups(most := random.integers(1, 12))
+        assert len(groups) <= most and sorted(np.concatenate(groups)) == list(range(len(lengths)))
+        assert np.ptp([lengths[group].sum() for group in groups]) <= lengths.max()
+        for group in groups:
+            assert np.array_equal(packed.take(group).ids, np.repeat(group, lengths[group]))
 
 
 @needs_int8

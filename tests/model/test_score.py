@@ -6,8 +6,8 @@ import pytest
 
 from vuswatch_core.errors import UserError
 from vuswatch_core.model import inputs
+from vuswatch_core.model.clear_cut import CLEAR_CUT
 from vuswatch_core.model.inputs import read_inputs
-from vuswatch_core.model.sanity import CLEAR_CUT
 from vuswatch_core.model.scorer import Scores
 from vuswatch_core.model.summaries import score_summaries
 from vuswatch_core.text.prepare import Preparer

@@ -42,9 +42,14 @@ class Triton:
         self._environment = {**os.environ, "TMPDIR": self._folder.name, **(environment or {})}
         self._settings = settings or TritonSettings()
         self._command = [
-            *(sys.executable, "-m", "vuswatch", "triton"),
+            sys.executable,
+            "-m",
+            "vuswatch",
+            "triton",
             *(f"--model={model}" for model in models or ["starter"]),
-            *(f"--grpc-port={self.grpc_port}", f"--metrics-port={self.metrics_port}", *map(str, options)),
+            f"--grpc-port={self.grpc_port}",
+            f"--metrics-port={self.metrics_port}",
+            *map(str, options),
         ]
         self.process = None
 

@@ -5,7 +5,7 @@ import pytest
 
 from vuswatch_core.clinvar.vocabulary import Label
 from vuswatch_core.model.checkpoint import STARTER_FOLDER, resolve
-from vuswatch_core.model.sanity import CLEAR_CUT
+from vuswatch_core.model.clear_cut import CLEAR_CUT
 from vuswatch_core.text.prepare import Preparer
 from vuswatch_core.training.labelled import Labelled
 from vuswatch_core.training.run import Reporter

@@ -5,7 +5,7 @@ import pytest
 
 from vuswatch_core.clinvar.vocabulary import Label
 from vuswatch_core.model.checkpoint import resolve
-from vuswatch_core.model.sanity import CLEAR_CUT
+from vuswatch_core.model.clear_cut import CLEAR_CUT
 from vuswatch_core.model.scorer import open_scorer
 from vuswatch_core.synthetic.plan import Plan
 from vuswatch_core.synthetic.releases import write_vcv

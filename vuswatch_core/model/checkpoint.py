@@ -31,8 +31,8 @@ _HUB_FILES = [
     "adapter_model.safetensors",
 ]
 # Only the settings that change a score without changing a weight: the others differ by the version that saved them.
-_ARITHMETIC = ("model_type", "hidden_act", "num_attention_heads", "num_hidden_layers", "layer_norm_eps")
-_ADAPTER_ARITHMETIC = ("r", "lora_alpha", "use_rslora")
+_SCORING_SETTINGS = ("model_type", "hidden_act", "num_attention_heads", "num_hidden_layers", "layer_norm_eps")
+_ADAPTER_SCORING_SETTINGS = ("r", "lora_alpha", "use_rslora")
 _HEAD_ADVICE = (
     ". `vuswatch fit-head {}` fits one in minutes, on the labelled summaries in the store"
     " (if it is empty, first run `update` or `ingest` with `--no-score`)"
@@ -101,7 +101,7 @@ def download(name: str, revision: str | None = None, *, offline: bool = False) -
 
 
 def _snapshot(name: str, revision: str | None, cached: bool) -> Path:
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import snapshot_download  # slow to import, and a model in a folder needs none of it
 
     return Path(snapshot_download(name, revision=revision, allow_patterns=_HUB_FILES, local_files_only=cached))
 
@@ -161,8 +161,8 @@ def _resolve(name: str, revision: str | None, offline: bool) -> Checkpoint:
     for block in _blocks([*weights, *_vocabulary_files(tokenizer)]):
         digest.update(block)
     lower_case = read_json(tokenizer / "tokenizer_config.json").get("do_lower_case")
-    arithmetic = [*map(config.get, _ARITHMETIC), *map(lora.get, _ADAPTER_ARITHMETIC)]
-    digest.update(json.dumps([order, lower_case, arithmetic]).encode())
+    settings = [*map(config.get, _SCORING_SETTINGS), *map(lora.get, _ADAPTER_SCORING_SETTINGS)]
+    digest.update(json.dumps([order, lower_case, settings]).encode())
     return Checkpoint(
         name=name,
         revision=revision,

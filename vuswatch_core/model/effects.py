@@ -32,5 +32,8 @@ def sentence_effects(scorer: Scorer, evidence_sentences: Sequence[str]) -> list[
     effects = []
     for sentence, without in zip(sentences, rest, strict=True):
         pathogenic, uncertain, benign = (whole - without).tolist()
-        effects.append(SentenceEffect(sentence, pathogenic, uncertain, benign, list(Label)[without.argmax()]))
+        label = list(Label)[without.argmax()]
+        effects.append(
+            SentenceEffect(sentence, pathogenic=pathogenic, uncertain=uncertain, benign=benign, label_without=label)
+        )
     return effects

@@ -6,7 +6,6 @@ import numpy as np
 
 from vuswatch_core.clinvar.vocabulary import Label
 from vuswatch_core.errors import UserError
-from vuswatch_core.model.clear_cut import CLEAR_CUT as CLEAR_CUT
 from vuswatch_core.model.clear_cut import CLEAR_CUT_TEXTS, class_means
 from vuswatch_core.model.scorer import Scorer
 

@@ -73,11 +73,11 @@ def open_scorer(checkpoint: Checkpoint, triton_url: str | None = None, *, own_pr
     if tokenizer.backend.get_vocab_size() > checkpoint.config.get("vocab_size", 0):
         raise UserError(f"cannot use the model {checkpoint.name!r}: its tokenizer has more words than its vocab_size")
     if triton_url:
-        from vuswatch_core.model.triton.client import Connection
+        from vuswatch_core.model.triton.client import Connection  # imports gRPC
 
         scorer = _ModelScorer(tokenizer, partial(Connection(triton_url).score, checkpoint))
     else:
-        from vuswatch_core.model.engine import Engine
+        from vuswatch_core.model.engine import Engine  # imports torch
 
         scorer = _ModelScorer(tokenizer, Engine(checkpoint, own_process=own_process).probabilities)
     return _ReorderingScorer(scorer) if checkpoint.bare_labels else scorer

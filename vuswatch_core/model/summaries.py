@@ -92,6 +92,14 @@ def _scores(scorer: Scorer, texts: list[str]) -> dict[str, _Score]:
 def _result(item: Prepared, score: _Score | None) -> ScoredSummary:
     if score is None:
         status = "failed" if item.status == "ready" else item.status
-        return ScoredSummary(status, item.evidence, item.sentences, cut=item.cut)
+        return ScoredSummary(status=status, evidence=item.evidence, sentences=item.sentences, cut=item.cut)
     pathogenic, uncertain, benign = score.probabilities
-    return ScoredSummary("scored", item.evidence, item.sentences, pathogenic, uncertain, benign, item.cut or score.cut)
+    return ScoredSummary(
+        status="scored",
+        evidence=item.evidence,
+        sentences=item.sentences,
+        p_pathogenic=pathogenic,
+        p_uncertain=uncertain,
+        p_benign=benign,
+        cut=item.cut or score.cut,
+    )

@@ -41,19 +41,19 @@ class Packed:
     def texts(self) -> list[NDArray[np.int32]]:
         return np.split(self.ids, np.cumsum(self.lengths)[:-1])
 
-    def take(self, places: Iterable[int]) -> "Packed":
-        return Packed.of([self.texts[place] for place in places])
+    def take(self, indices: Iterable[int]) -> "Packed":
+        return Packed.of([self.texts[index] for index in indices])
 
-    def deal(self, hands: int) -> list[list[int]]:
-        """The texts' places, in at most so many lists of nearly the same number of tokens."""
-        dealt: list[tuple[int, list[int]]] = [(0, []) for _ in range(min(hands, len(self.lengths)))]
-        for place in np.argsort(-self.lengths, kind="stable").tolist():
-            tokens, hand = dealt[0]
-            heapreplace(dealt, (tokens + int(self.lengths[place]), [*hand, place]))
-        return [hand for _, hand in dealt]
+    def even_groups(self, most: int) -> list[list[int]]:
+        """The texts' indices, in at most `most` groups that hold nearly the same number of tokens."""
+        smallest_first: list[tuple[int, list[int]]] = [(0, []) for _ in range(min(most, len(self.lengths)))]
+        for index in np.argsort(-self.lengths, kind="stable").tolist():
+            tokens, group = smallest_first[0]
+            heapreplace(smallest_first, (tokens + int(self.lengths[index]), [*group, index]))
+        return [group for _, group in smallest_first]
 
 
-class _Words(dict[str, list[int]]):
+class _WordPieceCache(dict[str, list[int]]):
     """WordPiece never looks across a space, and summaries repeat their words: each is split once."""
 
     def __init__(self, tokenizer: tokenizers.Tokenizer) -> None:
@@ -76,25 +76,27 @@ class Tokenizer:
             raise UserError(f"cannot read the tokenizer in {folder}: {str(error).splitlines()[0]}") from error
         self.backend.no_padding()
         self.backend.no_truncation()
-        frame = self.backend.encode("a")
-        opening = frame.special_tokens_mask.index(0)
-        closing = frame.special_tokens_mask[::-1].index(0)
-        self._opening: list[int] = frame.ids[:opening]
-        self._closing: list[int] = frame.ids[len(frame.ids) - closing :]
-        self._room = max_tokens - opening - closing
-        self._words = _Words(self.backend) if _splits_at_spaces(self.backend) else None
+        sample = self.backend.encode("a")
+        opening = sample.special_tokens_mask.index(0)
+        closing = sample.special_tokens_mask[::-1].index(0)
+        self._opening: list[int] = sample.ids[:opening]
+        self._closing: list[int] = sample.ids[len(sample.ids) - closing :]
+        self._most_body_tokens = max_tokens - opening - closing
+        self._words = _WordPieceCache(self.backend) if _splits_at_spaces(self.backend) else None
 
     def encode(self, texts: Sequence[str]) -> tuple[Packed, list[bool]]:
         """The texts' tokens, and whether each was cut at the model's limit."""
-        longest = self._room * _CHARACTERS_PER_TOKEN
+        longest = self._most_body_tokens * _CHARACTERS_PER_TOKEN
         bodies = self._bodies([text[:longest] for text in texts])
-        cut = [len(body) > self._room or len(text) > longest for text, body in zip(texts, bodies, strict=True)]
+        cut = [
+            len(body) > self._most_body_tokens or len(text) > longest for text, body in zip(texts, bodies, strict=True)
+        ]
         ids: list[int] = []
         lengths = []
         for body in bodies:
             before = len(ids)
             ids += self._opening
-            ids += body[: self._room]
+            ids += body[: self._most_body_tokens]
             ids += self._closing
             lengths.append(len(ids) - before)
         return Packed(np.array(ids, np.int32), np.array(lengths, np.int32)), cut
@@ -122,7 +124,7 @@ def _load(folder: Path) -> tokenizers.Tokenizer:
         )
         return tokenizers.Tokenizer.from_str(word_piece.to_str())
 
-    from transformers import AutoTokenizer
+    from transformers import AutoTokenizer  # imports torch
 
     return AutoTokenizer.from_pretrained(folder, trust_remote_code=False).backend_tokenizer
 

@@ -17,7 +17,7 @@ from vuswatch_core.model.tokens import Packed
 
 _DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16, "int8": torch.bfloat16}
 _INT8_WIDTH = 768
-"""With narrower matrices, as in `starter`, rounding costs about what it saves."""
+"""For narrower models, such as `starter`, converting to int8 takes about as long as it saves."""
 
 
 def _precisions(checkpoint: Checkpoint, cuda: bool) -> list[Precision]:
@@ -54,8 +54,8 @@ class Engine:
             ) from error
 
     def _load(self, device: torch.device) -> Callable[[Packed], torch.Tensor]:
-        if not encoder.knows(self.checkpoint.config):
-            from vuswatch_core.model.engine.plain import PlainModel
+        if not encoder.supports(self.checkpoint.config):
+            from vuswatch_core.model.engine.plain import PlainModel  # imports transformers
 
             self.precision = "fp32"
             return PlainModel(self.checkpoint, device).logits
@@ -63,7 +63,7 @@ class Engine:
         if self.precision != "int8":
             return packed.logits
 
-        from vuswatch_core.model.engine.draft import Drafter
+        from vuswatch_core.model.engine.draft import Drafter  # imports numba
 
         return Drafter(self.checkpoint, packed).logits
 

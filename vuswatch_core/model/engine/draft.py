@@ -43,14 +43,15 @@ _NOTATION = (
 class _Draft:
     layers: list[Layer]
     bound: float
-    second: PackedEncoder
+    """The most that int8 is expected to move the gap between two logits."""
+    second_pass: PackedEncoder
 
 
-def attend_roughly(query: Tensor, key: Tensor, value: Tensor, asking: Spans, spans: Spans) -> Tensor:
+def attend_roughly(query: Tensor, key: Tensor, value: Tensor, query_spans: Spans, spans: Spans) -> Tensor:
     """As `kernels.attend`, in a third of the time. Its logits are rounded to bf16, and one over 88 gives NaN."""
     mixed = torch.empty(query.shape, dtype=query.dtype)
-    parts = mixed.transpose(0, 1).split(asking.lengths, 1)
-    for (q, k, v), part in zip(by_text(query, key, value, asking, spans), parts, strict=True):
+    parts = mixed.transpose(0, 1).split(query_spans.lengths, 1)
+    for (q, k, v), part in zip(by_text(query, key, value, query_spans, spans), parts, strict=True):
         weights = torch.bmm(q, k.contiguous().mT)
         loops.exponentiate(weights.view(-1))
         torch.div(torch.bmm(weights, v), weights.sum(-1, True), out=part)
@@ -69,24 +70,29 @@ def _converted(layers: list[Layer], convert: Callable[[Linear], Product]) -> lis
 
 
 def _calibrate(checkpoint: Checkpoint, encoder: PackedEncoder, probes: Packed) -> _Draft:
+    """Run the probes exactly, to set each product's rounding from its inputs; then in int8, to measure the error."""
     rounded: dict[Linear, Future[Int8Linear]] = {}
 
-    def watched(linear: Linear) -> Product:
+    def recording(linear: Linear) -> Product:
         def run(x: Tensor, spans: Spans) -> Tensor:
             rounded[linear] = encoder.threads.submit(Int8Linear, linear, x[~spans.ends])
             return linear(x)
 
         return run
 
-    exact = encoder.threads.submit(encoder.run, probes, _converted(encoder.layers, watched)).result()
+    exact = encoder.threads.submit(encoder.run, probes, _converted(encoder.layers, recording)).result()
     layers = _converted(encoder.layers, lambda linear: rounded[linear].result())
     layers = [replace(layer, attend=attend_roughly, add_norm=loops.add_norm) for layer in layers]
     gaps, draft_gaps = (logits[:, :, None] - logits[:, None, :] for logits in (exact, encoder.logits(probes, layers)))
     moved, error = (gaps.amax(0) - gaps.amin(0)).max(), (draft_gaps - gaps).amax((1, 2)).mean()
     bound = float(torch.maximum(_BOUND_PER_RANGE * moved, _BOUND_PER_MEAN_ERROR * error))
     if _BF16_ERROR_PER_BOUND * bound <= TOLERANCE:
-        return _Draft(layers, bound, encoder)
-    return _Draft(layers, bound, PackedEncoder(checkpoint, Arithmetic(torch.device("cpu"), torch.float32)))
+        return _Draft(layers=layers, bound=bound, second_pass=encoder)
+    return _Draft(
+        layers=layers,
+        bound=bound,
+        second_pass=PackedEncoder(checkpoint, Arithmetic(torch.device("cpu"), torch.float32)),
+    )
 
 
 class Drafter:
@@ -100,11 +106,11 @@ class Drafter:
     def logits(self, packed: Packed) -> Tensor:
         draft = self._draft.result()
         if not draft.bound < _USELESS_BOUND:
-            return draft.second.logits(packed)
+            return draft.second_pass.logits(packed)
         logits = self._encoder.logits(packed, draft.layers)
         probabilities = logits.softmax(-1)
-        # A NaN is not sure.
+        # Any comparison with NaN is false, so such a text is scored again too.
         sure = (probabilities * (1 - probabilities)).amax(1) * draft.bound <= TOLERANCE
         if not sure.all():
-            logits[~sure] = draft.second.logits(packed.take((~sure).nonzero()[:, 0].tolist()))
+            logits[~sure] = draft.second_pass.logits(packed.take((~sure).nonzero()[:, 0].tolist()))
         return logits

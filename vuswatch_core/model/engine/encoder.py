@@ -28,7 +28,7 @@ Pair = tuple[Tensor, Tensor]
 Product = Callable[[Tensor, Spans], Tensor]
 
 
-def knows(config: Mapping[str, Any]) -> bool:
+def supports(config: Mapping[str, Any]) -> bool:
     return (
         config.get("model_type") in _HEADS
         and config.get("hidden_act", "gelu") == "gelu"
@@ -39,6 +39,8 @@ def knows(config: Mapping[str, Any]) -> bool:
 
 @dataclass(frozen=True)
 class Layer:
+    """One transformer layer. `mix` is attention's output product; `widen` and `narrow` are the feed-forward pair."""
+
     query_key_value: Product
     attend: kernels.Attention
     mix: Product
@@ -56,17 +58,19 @@ class PackedEncoder:
         self._heads: int = config["num_attention_heads"]
         self._epsilon: float = config.get("layer_norm_eps", 1e-12)
 
-        # A pack for each core, on one thread. Sharing each product among the cores makes all wait for the slowest,
-        # which took three times as long while other processes ran.
+        # Each core runs its own pack of texts. Splitting each matrix product among the cores would make all of them
+        # wait for the slowest, which takes three times as long on a busy machine.
         self._cores = thread_count()
         self.threads = single_core_threads(self._cores)
 
         def pair(name: str, dtype: torch.dtype) -> Pair:
-            return arithmetic.own(weights[f"{name}.weight"], dtype), arithmetic.own(weights[f"{name}.bias"], dtype)
+            return arithmetic.copy_weight(weights[f"{name}.weight"], dtype), arithmetic.copy_weight(
+                weights[f"{name}.bias"], dtype
+            )
 
         places = weights["embeddings.position_embeddings.weight"][checkpoint.first_position :].float()
-        self._places = arithmetic.own(places + weights["embeddings.token_type_embeddings.weight"][0])
-        self._words = arithmetic.own(weights["embeddings.word_embeddings.weight"])
+        self._places = arithmetic.copy_weight(places + weights["embeddings.token_type_embeddings.weight"][0])
+        self._words = arithmetic.copy_weight(weights["embeddings.word_embeddings.weight"])
         self._first_norm = pair("embeddings.LayerNorm", arithmetic.residual)
         names = [f"encoder.layer.{number}" for number in range(config["num_hidden_layers"])]
         self.layers = list(self.threads.map(partial(self._layer, weights), names))
@@ -77,20 +81,20 @@ class PackedEncoder:
             return weights[f"{layer}.{name}.weight"], weights[f"{layer}.{name}.bias"]
 
         def norm(name: str) -> Pair:
-            weight, bias = map(self._arithmetic.own, pair(name))
+            weight, bias = map(self._arithmetic.copy_weight, pair(name))
             return weight, bias
 
         query, key, value = (pair(f"attention.self.{part}") for part in ("query", "key", "value"))
         scale = (len(query[1]) // self._heads) ** -0.5
         weight, bias = (torch.cat([query[part] * scale, key[part], value[part]]) for part in (0, 1))
         return Layer(
-            Linear(weight, bias, self._arithmetic),
-            kernels.attend_in_one_call if self._arithmetic.flash else kernels.attend,
-            Linear(*pair("attention.output.dense"), self._arithmetic),
-            norm("attention.output.LayerNorm"),
-            Linear(*pair("intermediate.dense"), self._arithmetic, gelu=True),
-            Linear(*pair("output.dense"), self._arithmetic),
-            norm("output.LayerNorm"),
+            query_key_value=Linear(weight, bias, self._arithmetic),
+            attend=kernels.attend_in_one_call if self._arithmetic.flash else kernels.attend,
+            mix=Linear(*pair("attention.output.dense"), self._arithmetic),
+            mix_norm=norm("attention.output.LayerNorm"),
+            widen=Linear(*pair("intermediate.dense"), self._arithmetic, gelu=True),
+            narrow=Linear(*pair("output.dense"), self._arithmetic),
+            narrow_norm=norm("output.LayerNorm"),
         )
 
     def logits(self, packed: Packed, layers: list[Layer] | None = None) -> Tensor:
@@ -99,26 +103,28 @@ class PackedEncoder:
             # Nothing here waits for the GPU, so the packs queue up behind one another.
             return torch.cat([run(pack) for pack in packed.split(kernels.GPU_PACK_TOKENS)])
         rounds = math.ceil(len(packed.ids) / (self._cores * kernels.PACK_TOKENS))
-        hands = packed.deal(rounds * self._cores)
-        logits = torch.cat(list(self.threads.map(run, map(packed.take, hands))))
-        return logits[np.concatenate(hands).argsort()]
+        groups = packed.even_groups(rounds * self._cores)
+        logits = torch.cat(list(self.threads.map(run, map(packed.take, groups))))
+        return logits[np.concatenate(groups).argsort()]
 
     @torch.inference_mode()
     def run(self, pack: Packed, layers: list[Layer]) -> Tensor:
         arithmetic, epsilon = self._arithmetic, self._epsilon
         places = np.arange(len(pack.ids)) - np.repeat(np.cumsum(pack.lengths) - pack.lengths, pack.lengths)
         ids, positions = arithmetic.send(torch.from_numpy(np.stack([pack.ids, places])))
-        asking = spans = Spans.of(pack.lengths.tolist(), arithmetic)
+        query_spans = spans = Spans.of(pack.lengths.tolist(), arithmetic)
         words, positions = self._words.index_select(0, ids), self._places.index_select(0, positions)
         x, _ = kernels.add_norm(words, positions, *self._first_norm, epsilon)
-        short = x.to(arithmetic.dtype)
+        x_input = x.to(arithmetic.dtype)  # the running sum `x`, in the type that the products take
         for layer in layers:
-            query, key, value = layer.query_key_value(short, spans).view(len(x), 3, self._heads, -1).unbind(1)
+            query, key, value = layer.query_key_value(x_input, spans).view(len(x), 3, self._heads, -1).unbind(1)
             if layer is layers[-1]:
                 # The head reads only each text's first token.
                 x, query = x.index_select(0, spans.bounds[:-1]), query.index_select(0, spans.bounds[:-1])
-                asking = Spans.of([1] * len(x), arithmetic)
-            mixed = layer.mix(layer.attend(query, key, value, asking, spans), asking)
-            x, short = layer.add_norm(x, mixed, *layer.mix_norm, epsilon)
-            x, short = layer.add_norm(x, layer.narrow(layer.widen(short, asking), asking), *layer.narrow_norm, epsilon)
+                query_spans = Spans.of([1] * len(x), arithmetic)
+            mixed = layer.mix(layer.attend(query, key, value, query_spans, spans), query_spans)
+            x, x_input = layer.add_norm(x, mixed, *layer.mix_norm, epsilon)
+            x, x_input = layer.add_norm(
+                x, layer.narrow(layer.widen(x_input, query_spans), query_spans), *layer.narrow_norm, epsilon
+            )
         return functional.linear(functional.linear(x.float(), *self._pool).tanh(), *self._classify)

@@ -37,7 +37,7 @@ class Arithmetic:
         """For the sum that runs through all layers, where the 8 bits of bf16 would add up to a visible error."""
         return torch.float16 if self.dtype == torch.float16 else torch.float32
 
-    def own(self, weight: Tensor, dtype: torch.dtype | None = None) -> Tensor:
+    def copy_weight(self, weight: Tensor, dtype: torch.dtype | None = None) -> Tensor:
         """A copy, since weights are mapped from a file that may be overwritten while we run."""
         return weight.to(self.device, dtype or self.residual, copy=True)
 
@@ -78,7 +78,10 @@ class Linear:
 
     def __init__(self, weight: Tensor, bias: Tensor, arithmetic: Arithmetic, gelu: bool = False) -> None:
         self._onednn, self.gelu = arithmetic.onednn, gelu
-        self._weight, self._bias = arithmetic.own(weight, arithmetic.dtype), arithmetic.own(bias, arithmetic.dtype)
+        self._weight, self._bias = (
+            arithmetic.copy_weight(weight, arithmetic.dtype),
+            arithmetic.copy_weight(bias, arithmetic.dtype),
+        )
         if self._onednn:
             self._weight = torch.ops.mkldnn._reorder_linear_weight(self._weight, PACK_TOKENS)
 
@@ -98,23 +101,25 @@ class Linear:
         return y
 
 
-def by_text(query: Tensor, key: Tensor, value: Tensor, asking: Spans, spans: Spans) -> Iterator[tuple[Tensor, ...]]:
+def by_text(
+    query: Tensor, key: Tensor, value: Tensor, query_spans: Spans, spans: Spans
+) -> Iterator[tuple[Tensor, ...]]:
     queries, keys, values = (x.transpose(0, 1) for x in (query, key, value))
-    return zip(queries.split(asking.lengths, 1), *(x.split(spans.lengths, 1) for x in (keys, values)), strict=True)
+    return zip(queries.split(query_spans.lengths, 1), *(x.split(spans.lengths, 1) for x in (keys, values)), strict=True)
 
 
-def attend(query: Tensor, key: Tensor, value: Tensor, asking: Spans, spans: Spans) -> Tensor:
+def attend(query: Tensor, key: Tensor, value: Tensor, query_spans: Spans, spans: Spans) -> Tensor:
     """Attention within each text. The tensors are (tokens, heads, head size), and the query is scaled already."""
-    texts = by_text(query, key, value, asking, spans)
+    texts = by_text(query, key, value, query_spans, spans)
     parts = [functional.scaled_dot_product_attention(q[None], k[None], v[None], scale=1.0)[0] for q, k, v in texts]
     return torch.cat([part.transpose(0, 1) for part in parts]).flatten(1)
 
 
-def attend_in_one_call(query: Tensor, key: Tensor, value: Tensor, asking: Spans, spans: Spans) -> Tensor:
+def attend_in_one_call(query: Tensor, key: Tensor, value: Tensor, query_spans: Spans, spans: Spans) -> Tensor:
     from torch.nn.attention.varlen import varlen_attn
 
-    longest = max(asking.lengths), max(spans.lengths)
-    mixed = varlen_attn(query, key, value, asking.bounds, spans.bounds, *longest, scale=1.0)
+    longest = max(query_spans.lengths), max(spans.lengths)
+    mixed = varlen_attn(query, key, value, query_spans.bounds, spans.bounds, *longest, scale=1.0)
     assert isinstance(mixed, Tensor)
     return mixed.flatten(1)
 

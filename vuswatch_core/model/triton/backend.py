@@ -16,7 +16,7 @@ from vuswatch_core.model.engine import Engine
 from vuswatch_core.model.tokens import Packed
 from vuswatch_core.model.triton.served import Served
 
-MOST_TAKEN_UP = 2
+MOST_LOADED_ON_REQUEST = 2
 RECENT_TEXTS = 20_000
 
 
@@ -36,8 +36,8 @@ class Backend:
     def __init__(self, served: Served, gpu: int = 0) -> None:
         self._served, self._gpu = served, gpu
         checkpoints = [resolve(name, revision) for name, revision in served.triton_models]
-        self._named = {checkpoint.fingerprint: Engine(checkpoint, gpu=gpu) for checkpoint in checkpoints}
-        self._taken_up: dict[str, Engine] = {}
+        self._loaded_at_start = {checkpoint.fingerprint: Engine(checkpoint, gpu=gpu) for checkpoint in checkpoints}
+        self._loaded_on_request: dict[str, Engine] = {}
         self._recent: OrderedDict[tuple[str, bytes], NDArray[np.float32]] = OrderedDict()
 
     def answer(self, requests: Sequence[Request]) -> list[Answer | Exception]:
@@ -59,7 +59,7 @@ class Backend:
         """Workers often send the same text before either has stored its score. It is run once."""
         fingerprint = engine.checkpoint.fingerprint
         keys = [[(fingerprint, text.tobytes()) for text in request.packed.texts] for request in requests]
-        # A probe is there to show that the model runs.
+        # A health probe is never answered from the cache: it has to show that the model still runs.
         new = {
             key: None
             for request, asked in zip(requests, keys, strict=True)
@@ -79,19 +79,19 @@ class Backend:
 
     def _engine(self, parameters: Mapping[str, object]) -> Engine:
         if parameters.get("probe"):
-            return next(iter(self._named.values()))
+            return next(iter(self._loaded_at_start.values()))
         fingerprint, name, revision = (str(parameters.get(key, "")) for key in ("fingerprint", "name", "revision"))
-        if fingerprint in self._named:
-            return self._named[fingerprint]
-        engine = self._taken_up.pop(fingerprint, None) or self._take_up(fingerprint, name, revision)
-        self._taken_up[fingerprint] = engine
-        if len(self._taken_up) > MOST_TAKEN_UP:
-            del self._taken_up[next(iter(self._taken_up))]
+        if fingerprint in self._loaded_at_start:
+            return self._loaded_at_start[fingerprint]
+        engine = self._loaded_on_request.pop(fingerprint, None) or self._load_on_request(fingerprint, name, revision)
+        self._loaded_on_request[fingerprint] = engine
+        if len(self._loaded_on_request) > MOST_LOADED_ON_REQUEST:
+            del self._loaded_on_request[next(iter(self._loaded_on_request))]
         return engine
 
-    def _take_up(self, fingerprint: str, name: str, revision: str) -> Engine:
+    def _load_on_request(self, fingerprint: str, name: str, revision: str) -> Engine:
         """A client chooses only among what the operator has put on this host: nothing is downloaded for it."""
-        serving = ", ".join(repr(engine.checkpoint.name) for engine in self._named.values())
+        serving = ", ".join(repr(engine.checkpoint.name) for engine in self._loaded_at_start.values())
         refusal = OutageError(
             f"it serves {serving}, not the model {name[:200]!r} ({fingerprint[:12]}): add that with `--model`"
         )
