@@ -4,6 +4,7 @@ import shlex
 
 import pytest
 
+from tests.support.ncbi import WEEKLY, Ncbi
 from tests.support.releases import sub, vcv
 from vuswatch_core.model.summaries import load_scorer
 from vuswatch_core.text.prepare import Preparer
@@ -23,16 +24,23 @@ def advice(done):
     return shlex.split(re.search("`vuswatch (.+?)`", done.stderr)[1])
 
 
-def test_the_advice_leads_from_a_first_run_to_a_table(cli, rows, tmp_path):
-    subs = [
-        sub(number, number, TERMS[row.label], row.text, genes=(row.gene,)) for number, row in enumerate(rows[::3], 1)
-    ]
-    ingest = ["ingest", vcv(tmp_path / "release.xml", "2025-01-06", subs), "--model", ENCODER, "--genes", "G1,G2"]
-    refused = cli(*ingest, status=2)
+@pytest.fixture
+def ncbi(rows, tmp_path, monkeypatch):
+    subs = [sub(n, n, TERMS[row.label], row.text, genes=(row.gene,)) for n, row in enumerate(rows[::3], 1)]
+    with Ncbi() as server:
+        monkeypatch.setenv("VUSWATCH_CLINVAR_URL", server.url)
+        monkeypatch.setenv("no_proxy", "127.0.0.1", prepend=",")
+        server.publish(WEEKLY, vcv(tmp_path / "release.xml", "2025-01-06", subs))
+        yield server
+
+
+def test_the_advice_leads_from_a_first_run_to_a_table(cli, ncbi):
+    update = ["update", "--model", ENCODER, "--genes", "G1,G2"]
+    refused = cli(*update, status=2)
     assert advice(refused) == ["fit-head", ENCODER] and "--no-score" in refused.stderr
     assert "--no-score" in cli(*advice(refused), status=2).stderr
 
-    cli(*ingest, "--no-score")
+    cli(*update, "--no-score")
     fitted = cli(*advice(refused))
     assert "tf-idf" in fitted.stdout
     cli(*advice(fitted))

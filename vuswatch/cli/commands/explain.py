@@ -69,7 +69,7 @@ def explain(
 
 def _stored(identifier: str) -> tuple[str, str | None, Model]:
     scv = identifier.strip().upper().partition(".")[0]
-    with connected() as connection:
+    with connected(if_missing="refuse") as connection:
         variant = variants.describe(connection, variants.find(connection, identifier))
         summaries = {
             row["scv"]: row["summary"] for row in variant["submissions"] if row["summary"] or row["scv"] == scv

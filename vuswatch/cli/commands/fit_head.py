@@ -33,7 +33,7 @@ def fit_head(
 
     A store that has scored nothing yet takes the result as its model.
     """
-    with connected() as connection:
+    with connected(if_missing="temporary") as connection:
         rows, stored = sample_summaries(connection, summaries), models.active(connection)
     if not rows:
         raise UserError(
