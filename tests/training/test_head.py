@@ -7,11 +7,11 @@ import pytest
 from tests.support.ncbi import WEEKLY, Ncbi
 from tests.support.releases import sub, vcv
 from vuswatch_core.model.summaries import load_scorer
+from vuswatch_core.progress import SILENT
 from vuswatch_core.text.prepare import Preparer
 from vuswatch_core.training import corpus
 from vuswatch_core.training.metrics import classes, measure
 from vuswatch_core.training.recipe import Recipe, Tuning
-from vuswatch_core.training.run import Reporter
 from vuswatch_core.training.split import read_seen_genes
 from vuswatch_core.training.train import train
 
@@ -51,7 +51,7 @@ def test_the_advice_leads_from_a_first_run_to_a_table(cli, ncbi):
 @pytest.mark.parametrize("family", ["bert", "roberta"])
 def test_serving_a_fitted_head_gives_its_figures(rows, tiny_bases, tmp_path, monkeypatch, family):
     monkeypatch.setenv("VUSWATCH_PRECISION", "fp32")
-    record = train(rows, Recipe(tuning=Tuning(base=str(tiny_bases[family])), head_only=True), tmp_path, Reporter())
+    record = train(rows, Recipe(tuning=Tuning(base=str(tiny_bases[family])), head_only=True), tmp_path, SILENT)
     tests, _ = corpus.examples([row for row in rows if row not in read_seen_genes(tmp_path)], Preparer())
     served = load_scorer(str(tmp_path), check=False).score([example.evidence for example in tests]).probabilities
     figures = measure(classes(example.row.label for example in tests), served)

@@ -5,12 +5,13 @@ import numpy as np
 import pytest
 
 from vuswatch_core.clinvar.vocabulary import Label
+from vuswatch_core.progress import SILENT
 from vuswatch_core.text import classifier
 from vuswatch_core.text.prepare import Preparer
 from vuswatch_core.training import made_up, sentence_labels
 from vuswatch_core.training.labelled import Labelled
 from vuswatch_core.training.recipe import Tuning
-from vuswatch_core.training.run import Reporter, output_folder
+from vuswatch_core.training.run import output_folder
 from vuswatch_core.training.sentence_labels import read_sentences, weak_label
 from vuswatch_core.training.train_sentences import train_bert
 
@@ -61,7 +62,7 @@ def test_the_preparer_takes_roles_from_a_bert_folder(tiny_bases, tmp_path):
     (path := tmp_path / "sentences.jsonl").write_text("\n".join(map(json.dumps, lines)))
     tuning = Tuning(str(tiny_bases["bert"]), steps=200, learning_rate=0.005)
     with output_folder(out := tmp_path / "bert"):
-        figures = train_bert(read_sentences(path), [], tuning, out, Reporter())
+        figures = train_bert(read_sentences(path), [], tuning, out, SILENT)
     assert figures["sentences"] > 100
     preparer = Preparer(sentence_model=out)
     assert preparer.prepare(["This variant is absent from gnomAD."])[0].sentences[0].role == "conclusion"

@@ -11,18 +11,19 @@ from safetensors.numpy import load_file
 from vuswatch.cli.commands.train import read_summaries
 from vuswatch_core.errors import UserError
 from vuswatch_core.model.summaries import load_scorer
+from vuswatch_core.progress import SILENT
 from vuswatch_core.text.prepare import Preparer
 from vuswatch_core.training import corpus, finetune
 from vuswatch_core.training.metrics import classes, measure
 from vuswatch_core.training.recipe import Recipe, Tuning
-from vuswatch_core.training.run import Reporter, find_base, output_folder
+from vuswatch_core.training.run import find_base, output_folder
 from vuswatch_core.training.split import read_seen_genes
 from vuswatch_core.training.train import train
 
 
-def run(rows, recipe, folder, reporter=None):
+def run(rows, recipe, folder, reporter=SILENT):
     with output_folder(folder):
-        return train(rows, recipe, folder, reporter or Reporter())
+        return train(rows, recipe, folder, reporter)
 
 
 def test_the_command_writes_a_model_that_has_learned(cli, labelled_file, tiny_bases, tmp_path):
@@ -58,9 +59,9 @@ def test_a_killed_run_resumes_to_the_same_weights(rows, tiny_bases, tmp_path, mo
     recipe = Recipe(Tuning(str(tiny_bases["bert"]), steps=20, learning_rate=0.01), drop_sentences=0.1)
     run(rows, recipe, tmp_path / "whole")
     with pytest.raises(KeyboardInterrupt):
-        run(rows, recipe, tmp_path / "killed", Reporter(progress=lambda title: nullcontext(die_at_ten)))
+        run(rows, recipe, tmp_path / "killed", replace(SILENT, progress=lambda title: nullcontext(die_at_ten)))
     notes = []
-    run(rows, recipe, tmp_path / "killed", Reporter(notes.append))
+    run(rows, recipe, tmp_path / "killed", replace(SILENT, note=notes.append))
     assert any(note.startswith("Resuming at step") for note in notes)
     whole, resumed = (load_file(tmp_path / name / "model.safetensors") for name in ("whole", "killed"))
     assert all(np.array_equal(whole[name], resumed[name]) for name in whole)

@@ -6,9 +6,9 @@ import pytest
 from vuswatch_core.clinvar.vocabulary import Label
 from vuswatch_core.model.checkpoint import STARTER_FOLDER, resolve
 from vuswatch_core.model.clear_cut import CLEAR_CUT
+from vuswatch_core.progress import SILENT
 from vuswatch_core.text.prepare import Preparer
 from vuswatch_core.training.labelled import Labelled
-from vuswatch_core.training.run import Reporter
 from vuswatch_core.training.split import read_seen_genes
 from vuswatch_core.validation import classification, embeddings, functional, plots
 
@@ -84,7 +84,7 @@ def test_only_a_study_that_was_done_is_circular():
 
 def test_fine_tuned_embeddings_group_by_class():
     texts = [text for group in CLEAR_CUT.values() for text in group]
-    states = embeddings.embed(resolve("starter"), texts, Reporter()).reshape(3, 4, -1)
+    states = embeddings.embed(resolve("starter"), texts, SILENT).reshape(3, 4, -1)
     centres = states.mean(axis=1)
     nearest = ((states[:, :, None] - centres) ** 2).sum(axis=-1).argmin(axis=-1)
     assert (nearest == [[0], [1], [2]]).mean() > 0.8

@@ -10,9 +10,10 @@ import torch
 from xxhash import xxh3_64
 
 from vuswatch_core.errors import UserError
+from vuswatch_core.progress import Reporter
 from vuswatch_core.training.encoder import Encoder
 from vuswatch_core.training.recipe import Tuning
-from vuswatch_core.training.run import UNFINISHED, Reporter
+from vuswatch_core.training.run import UNFINISHED
 
 SAVE_SECONDS = 30.0
 _POOL = 12

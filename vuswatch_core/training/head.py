@@ -6,10 +6,10 @@ import numpy as np
 import torch
 from sklearn.linear_model import LogisticRegression
 
+from vuswatch_core.progress import Reporter
 from vuswatch_core.training import corpus
 from vuswatch_core.training.encoder import Encoder
 from vuswatch_core.training.metrics import Matrix, classes
-from vuswatch_core.training.run import Reporter
 
 _REGULARISATION = 0.02
 """scikit-learn's C, for standardised features. It is strong, as there are about as many features as summaries."""

@@ -1,8 +1,7 @@
-"""What every training command has: a base, a folder of its own, and somewhere to report."""
+"""What every training command has: a base, and a folder of its own."""
 
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from shutil import rmtree
 
@@ -11,17 +10,11 @@ from huggingface_hub import hf_hub_download
 
 from vuswatch_core.errors import UserError
 from vuswatch_core.model.checkpoint import download, read_json
-from vuswatch_core.progress import Progress
+from vuswatch_core.progress import Reporter as Reporter
 
 _PYTORCH_WEIGHTS = "pytorch_model.bin"
 _FAMILIES = ("bert", "roberta", "xlm-roberta")
 UNFINISHED = ".unfinished"
-
-
-@dataclass(frozen=True)
-class Reporter:
-    note: Callable[[str], None] = lambda message: None
-    progress: Callable[[str], AbstractContextManager[Progress]] = lambda title: nullcontext(lambda done, total: None)
 
 
 @contextmanager

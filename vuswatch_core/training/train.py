@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from vuswatch_core.errors import UserError
+from vuswatch_core.progress import Reporter
 from vuswatch_core.text.prepare import Preparer
 from vuswatch_core.training import corpus, made_up
 from vuswatch_core.training.baseline import fit_baseline
@@ -23,7 +24,6 @@ from vuswatch_core.training.head import fit_head
 from vuswatch_core.training.labelled import LABELS, Labelled
 from vuswatch_core.training.metrics import Classes, Matrix, classes, measure
 from vuswatch_core.training.recipe import Recipe
-from vuswatch_core.training.run import Reporter
 from vuswatch_core.training.split import RECORD, Side, group, side
 
 _MOST_MEASURED = 20_000

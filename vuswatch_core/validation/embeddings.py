@@ -12,9 +12,9 @@ import numpy as np
 from vuswatch_core.errors import UserError
 from vuswatch_core.model.checkpoint import Checkpoint
 from vuswatch_core.model.tokens import Tokenizer
+from vuswatch_core.progress import Reporter
 from vuswatch_core.training.labelled import Labelled
 from vuswatch_core.training.metrics import Matrix
-from vuswatch_core.training.run import Reporter
 
 LABS = 5
 FEWEST = 10

@@ -8,6 +8,7 @@ import numpy as np
 
 from vuswatch_core.model.checkpoint import Checkpoint, read_json, resolve
 from vuswatch_core.model.scorer import open_scorer
+from vuswatch_core.progress import Reporter
 from vuswatch_core.text.prepare import Preparer
 from vuswatch_core.text.prepared import Filter
 from vuswatch_core.training import corpus
@@ -15,7 +16,6 @@ from vuswatch_core.training.baseline import fit_baseline
 from vuswatch_core.training.labelled import LABELS, Labelled
 from vuswatch_core.training.metrics import Matrix, classes
 from vuswatch_core.training.recipe import Tuning
-from vuswatch_core.training.run import Reporter
 from vuswatch_core.training.split import RECORD, SeenGenes, read_seen_genes
 
 TF_IDF = "TF-IDF"

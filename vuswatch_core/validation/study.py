@@ -11,10 +11,10 @@ from typing import Any
 from vuswatch_core.errors import UserError
 from vuswatch_core.export import NOTICE
 from vuswatch_core.model.checkpoint import Checkpoint
+from vuswatch_core.progress import Reporter
 from vuswatch_core.text.prepare import Preparer
 from vuswatch_core.text.prepared import Filter
 from vuswatch_core.training.labelled import LABELS, Labelled
-from vuswatch_core.training.run import Reporter
 from vuswatch_core.training.split import SeenGenes, Side, group, side
 from vuswatch_core.validation import classification, embeddings, functional, predictors
 from vuswatch_core.validation.assays import Assay

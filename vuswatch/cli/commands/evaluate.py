@@ -14,7 +14,6 @@ from vuswatch.cli.options import SentenceModel
 from vuswatch_core.errors import UserError
 from vuswatch_core.model.checkpoint import DEFAULT_MODEL, resolve
 from vuswatch_core.text.prepared import Filter
-from vuswatch_core.training.run import Reporter
 from vuswatch_core.validation import pages, study
 from vuswatch_core.validation.assays import AssayFile, read_assays
 from vuswatch_core.validation.embeddings import require_umap
@@ -77,7 +76,7 @@ def evaluate(
         resamples=resamples,
         seed=seed,
     )
-    report = study.evaluate(read_summaries(data, variants), plan, Reporter(note=output.note, progress=output.progress))
+    report = study.evaluate(read_summaries(data, variants), plan, output.TERMINAL)
     content = orjson.dumps(report, option=orjson.OPT_INDENT_2 | orjson.OPT_NON_STR_KEYS).decode()
     pages.write_file(json_file, content + "\n")
     pages.write_file(page, pages.report_page(report))

@@ -17,7 +17,7 @@ from vuswatch_core.store.database import connected, open_store
 from vuswatch_core.text.prepared import Filter
 from vuswatch_core.training.card import figures_table
 from vuswatch_core.training.recipe import Recipe, Tuning
-from vuswatch_core.training.run import Reporter, output_folder
+from vuswatch_core.training.run import output_folder
 from vuswatch_core.training.stored import sample_summaries
 
 app = typer.Typer()
@@ -50,7 +50,7 @@ def fit_head(
     with output_folder(folder):
         from vuswatch_core.training.train import train  # imports torch
 
-        record = train(rows, recipe, folder, Reporter(note=output.note, progress=output.progress))
+        record = train(rows, recipe, folder, output.TERMINAL)
     print(figures_table(record))
     quoted = shlex.quote(str(folder))
     if _adopt(folder):

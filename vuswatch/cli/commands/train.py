@@ -14,7 +14,7 @@ from vuswatch_core.text.prepared import Filter
 from vuswatch_core.training.card import figures_table
 from vuswatch_core.training.labelled import Labelled, from_release, read_labelled
 from vuswatch_core.training.recipe import BIOBERT, SCREEN_GENES, Recipe, Tuning
-from vuswatch_core.training.run import Reporter, find_base, output_folder
+from vuswatch_core.training.run import find_base, output_folder
 from vuswatch_core.training.sentence_labels import read_sentences
 from vuswatch_core.training.train_sentences import train_bert, train_linear
 
@@ -98,7 +98,7 @@ def train(
 
         from vuswatch_core.training.train import train as run  # imports torch, so mistakes are reported first
 
-        record = run(rows, recipe, out, Reporter(note=output.note, progress=output.progress))
+        record = run(rows, recipe, out, output.TERMINAL)
     if as_json:
         output.print_json({key: value for key, value in record.items() if key != "groups"})
     else:
@@ -124,12 +124,11 @@ def train_sentences(
     """Train the classifier that tells evidence from description and conclusion, and print its figures as JSON."""
     if base and kind is SentenceKind.LINEAR:
         raise UserError("the linear kind has no base: add `--kind bert`, or leave out `--base`")
-    reporter = Reporter(note=output.note, progress=output.progress)
     with output_folder(out):
         labelled = read_sentences(sentences)
         rows = read_summaries(summaries) if summaries else []
         if kind is SentenceKind.LINEAR:
-            figures = train_linear(labelled, rows, seed, out, reporter)
+            figures = train_linear(labelled, rows, seed, out, output.TERMINAL)
         else:
             tuning = Tuning(
                 base=base or BIOBERT,
@@ -139,5 +138,5 @@ def train_sentences(
                 learning_rate=learning_rate,
                 seed=seed,
             )
-            figures = train_bert(labelled, rows, tuning, out, reporter)
+            figures = train_bert(labelled, rows, tuning, out, output.TERMINAL)
     output.print_json(figures)
