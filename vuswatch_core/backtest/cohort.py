@@ -1,6 +1,6 @@
 """The old release's candidates, with what each ranker knew of them, and what they became."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -27,7 +27,7 @@ class Candidate:
     variation_id: int
     status: str
     consequence: str
-    keys: dict[Direction, tuple[float, ...]]
+    keys: Mapping[Direction, tuple[float, ...]]
     """One for each of `RANKERS`. The highest goes first."""
 
 
@@ -70,7 +70,7 @@ def candidates(connection: Connection) -> list[Candidate]:
         keys = {direction: (*_our_keys(variant, direction), *rules[direction]) for direction in Direction}
         found.append(
             Candidate(variation_id=variant["variation_id"], status=overall.status, consequence=consequence, keys=keys)
-        )  # type: ignore[arg-type]
+        )
     return found
 
 

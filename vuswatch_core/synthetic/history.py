@@ -25,11 +25,11 @@ class Counts:
 
 
 class _Round(NamedTuple):
-    """The variants in the first `count` places of `order` are altered."""
+    """The variants in the first `places` positions of `order` are altered."""
 
     week: int
     order: Shuffle
-    count: int
+    places: int
     bulk: bool = False
 
 
@@ -56,7 +56,7 @@ def differences(plan: Plan, week: int, since: int | None = None) -> tuple[int, i
     since = week - 1 if since is None else since
     known = plan.size(since) if since >= 0 else 0
     earlier, later = _rounds(plan, since), _rounds(plan, week)
-    altered = {each.order.item(place) for each in later[len(earlier) :] for place in range(each.count)}
+    altered = {each.order.item(place) for each in later[len(earlier) :] for place in range(each.places)}
     added = changed = removed = 0
     for index in altered.union(range(known, plan.size(week))):
         new = _content(plan, _entry(plan, index, later))
@@ -106,8 +106,8 @@ def _entry(plan: Plan, index: int, rounds: list[_Round]) -> Entry:
         return made_up.first_entry(plan, index, _day(plan, 1 + (index - plan.variants) // plan.new_per_week))
     entry = made_up.first_entry(plan, index)
     slot = len(entry.calls)
-    for week, order, count, bulk in rounds:
-        if order.place(index) >= count:
+    for week, order, places, bulk in rounds:
+        if order.place(index) >= places:
             continue
         day = _day(plan, week)
         if bulk:
