@@ -20,6 +20,7 @@ from vuswatch_core.errors import UserError
 from vuswatch_core.model.checkpoint import MAX_TOKENS
 from vuswatch_core.model.engine.device import choose_device
 from vuswatch_core.model.engine.kernels import has_bf16
+from vuswatch_core.model.engine.threads import single_core_threads, thread_count
 from vuswatch_core.progress import Progress
 from vuswatch_core.training.metrics import Matrix
 from vuswatch_core.training.recipe import Tuning
@@ -63,26 +64,32 @@ class Encoder:
         return logits.float()
 
     def logits(self, texts: Sequence[str], progress: Progress) -> Matrix:
-        return self._in_batches(self.forward, texts, progress).reshape(-1, self.model.config.num_labels)
+        found = self._in_batches(lambda tokens: self.model(**tokens).logits, texts, progress)
+        return found.reshape(-1, self.model.config.num_labels)
 
     def states(self, texts: Sequence[str], progress: Progress) -> Matrix:
         """The last layer's state at each text's first token, which is all that the head reads."""
 
-        def run(batch: Sequence[str]) -> Any:
-            return self.model.base_model(**self._tokens(batch)).last_hidden_state[:, 0]
+        def run(tokens: Any) -> Any:
+            with self.bf16_if_fast():
+                return self.model.base_model(**tokens).last_hidden_state[:, 0].clone()
 
-        with self.bf16_if_fast():
-            return self._in_batches(run, texts, progress)
+        return self._in_batches(run, texts, progress)
 
-    @torch.no_grad()
-    def _in_batches(self, run: Callable[[list[str]], torch.Tensor], texts: Sequence[str], progress: Progress) -> Matrix:
+    def _in_batches(self, run: Callable[[Any], Any], texts: Sequence[str], progress: Progress) -> Matrix:
+        """Each core runs its own batch. Cores that shared one would wait for each other on a busy machine."""
         self.model.eval()
         distinct = sorted(dict.fromkeys(texts), key=len)
+        batches = [distinct[start : start + _PREDICT_BATCH] for start in range(0, len(distinct), _PREDICT_BATCH)]
         found: dict[str, list[float]] = {}
-        for start in range(0, len(distinct), _PREDICT_BATCH):
-            batch = distinct[start : start + _PREDICT_BATCH]
-            found.update(zip(batch, run(batch).tolist(), strict=True))
-            progress(len(found), len(distinct))
+        pool = single_core_threads(thread_count() if self.model.device.type == "cpu" else 1)
+        try:
+            results = pool.map(torch.no_grad()(run), map(self._tokens, batches))
+            for batch, result in zip(batches, results, strict=True):
+                found.update(zip(batch, result.tolist(), strict=True))
+                progress(len(found), len(distinct))
+        finally:
+            pool.shutdown(cancel_futures=True)
         return np.array([found[text] for text in texts])
 
     @torch.no_grad()

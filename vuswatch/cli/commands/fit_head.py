@@ -67,5 +67,11 @@ def _adopt(folder: Path) -> bool:
     with open_store() as store, pipeline(store, Scoring(model=str(folder))) as steps:
         if models.active(steps.context.connection).fingerprint:
             return False
-        steps.settle_model()
+        try:
+            steps.settle_model()
+        except UserError as error:
+            raise UserError(
+                f"the head in {folder} fails its check, as one fitted on too few summaries can: delete that folder, "
+                f"load a larger release and run this again. The check said: {error}"
+            ) from error
         return True
