@@ -58,36 +58,16 @@ def test_the_floor_is_100_cleaned_characters():
     assert [prepared.status for prepared in found] == ["too_short", "ready", "too_short"]
 
 
-def test_only_an_opening_verdict_gives_up_its_grounds(preparer):
+def test_a_verdict_gives_up_its_grounds_unless_they_were_given_already(preparer):
     grounds = "it is carried by 4% of healthy adults in gnomAD, including many homozygotes."
     verdict = f"This change is classified as benign because {grounds}"
     empty = "This change is classified as pathogenic based on the ACMG/AMP criteria that our laboratory applied to it."
-    opening, closing, bare = preparer.prepare([verdict, f"{EVIDENCE} {verdict}", empty])
+    opening, closing, bare = preparer.prepare([verdict, f"I{grounds[1:]} {verdict}", empty])
     assert opening.evidence == "I" + grounds[1:]
     assert opening.sentences[0].role == "conclusion" and "population" in opening.sentences[0].types
     assert closing.sentences[1].types == ()
-    assert closing.evidence == CLEANED
+    assert closing.evidence == opening.evidence
     assert bare.status == "no_evidence"
-
-
-@pytest.mark.parametrize(
-    ("sentence", "kind", "direction"),
-    [
-        ("The allele is missing from gnomAD.", "population", "pathogenic"),
-        ("Its frequency of 6% in gnomAD is higher than the disease allows.", "population", "benign"),
-        ("In vitro assays showed that the mutant enzyme had lost its activity.", "functional", "pathogenic"),
-        ("Assays showed that it does not impair transport.", "functional", "benign"),
-        ("Functional studies have not been performed, so it does not meet PS3.", "functional", "absent"),
-        (
-            "Another change at this codon has lost activity and is classified as pathogenic.",
-            "residue_or_domain",
-            "pathogenic",
-        ),
-    ],
-)
-def test_evidence_is_tagged(preparer, sentence, kind, direction):
-    [tagged] = preparer.prepare([sentence])[0].sentences
-    assert (tagged.role, tagged.types, tagged.direction) == ("evidence", (kind,), direction)
 
 
 @pytest.mark.parametrize(
@@ -133,7 +113,25 @@ def test_a_result_depends_on_neither_neighbours_nor_the_cache(lab_texts, monkeyp
 
 
 @pytest.mark.parametrize(
-    "unit", ["(", "(a(b)", "[", ".", ". ", "; ", "\n", "\n ", "1,", "a-", "&amp;", "because ", "\xc3"]
+    "unit",
+    [
+        "(",
+        "(a(b)",
+        "[",
+        ".",
+        ". ",
+        "; ",
+        "\n",
+        "\n ",
+        "1,",
+        "a-",
+        "&amp;",
+        "because ",
+        "\xc3",
+        "PM2 and ",
+        "not PS3 x ",
+        "5% ",
+    ],
 )
 def test_degenerate_text_is_read_up_to_the_limit(preparer, unit):
     [prepared] = preparer.prepare([f"{SUMMARY} " + unit * MAX_CHARACTERS])
@@ -156,8 +154,8 @@ def test_the_fingerprint_follows_the_filter_and_the_weights(tmp_path):
 
 def test_output_does_not_change_without_a_new_revision(lab_texts):
     """If the code changed the digest, raise `REVISION`, or stores will mix old and new evidence. Then update both."""
-    evidence = [prepared.evidence for filter in Filter for prepared in Preparer(filter).prepare(lab_texts)]
-    assert (prepare.REVISION, hashlib.sha256(repr(evidence).encode()).hexdigest()[:12]) == (2, "380736154ecd")
+    evidence = [(p.evidence, p.codes) for filter in Filter for p in Preparer(filter).prepare(lab_texts)]
+    assert (prepare.REVISION, hashlib.sha256(repr(evidence).encode()).hexdigest()[:12]) == (3, "13a7c5554cdf")
 
 
 @pytest.mark.parametrize("content", [None, b"", b"not a model", b"\x02\0\0\0\0\0\0\0{}"])
@@ -166,3 +164,14 @@ def test_a_bad_sentence_model_is_named(tmp_path, content):
         (tmp_path / classifier.FILE_NAME).write_bytes(content)
     with pytest.raises(UserError, match="train-sentences"):
         Preparer(sentence_model=tmp_path)
+
+
+def test_a_classifier_trained_by_version_0_1_still_gives_the_roles(tmp_path):
+    shipped = classifier.load(classifier.SHIPPED)
+    columns = classifier.CODE_COLUMNS.start
+    bias = shipped.bias[:columns].copy()
+    bias[classifier.ROLES.index("evidence")] += 100
+    old = replace(shipped, weights=shipped.weights[:, :columns], bias=bias)
+    (tmp_path / classifier.FILE_NAME).write_bytes(old.to_bytes())
+    [prepared] = Preparer(sentence_model=tmp_path).prepare([f"{NAMING} It is absent from gnomAD."])
+    assert [sentence.role for sentence in prepared.sentences] == ["evidence"] * 2 and prepared.points == 1

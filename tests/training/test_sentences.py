@@ -32,21 +32,21 @@ def test_weak_labels_mind_negation_and_other_variants(sentence, labels):
     assert (found and (found.role, found.types, found.direction)) == labels
 
 
-def test_a_role_held_by_hash_overrides_the_rule_and_counts_once(tmp_path, monkeypatch):
+def test_a_label_held_by_hash_counts_once(tmp_path, monkeypatch):
     held, other = "An assay in yeast showed that the enzyme is dead (PS3).", "In summary, it is classified as benign."
-    sets = {"training": {"description": [sentence_labels.sentence_hash(held)]}}
-    (path := tmp_path / "roles.json").write_text(json.dumps({"sets": sets}))
-    monkeypatch.setattr(sentence_labels, "ROLES_BY_HASH", path)
+    labels = {"evidence functional benign": sentence_labels.sentence_hash(held)}
+    (path := tmp_path / "roles.json").write_text(json.dumps({"labels": labels}))
+    monkeypatch.setattr(sentence_labels, "LABELS_BY_HASH", path)
     rows = [Labelled(f"{held} {other}", Label("VUS"), "ABC1"), Labelled(held, Label("VUS"), "ABC2")]
-    found = [(s.text, s.role, s.by_rule) for s in sentence_labels.summary_labels(rows, Random(0))]
-    assert found == [(held, "description", False), (other, "conclusion", True)]
+    found = [(s.text, s.direction, s.codes) for s in sentence_labels.summary_labels(rows, Random(0)) if not s.by_rule]
+    assert found == [(held, "benign", {"BS3"})]
 
 
 def test_the_command_rebuilds_the_shipped_classifier_and_keeps_its_figures(cli, real_data, tmp_path):
     sources = [real_data / "sentences.jsonl.gz", "--summaries", real_data / "summaries.jsonl.gz"]
     figures = json.loads(cli("train-sentences", *sources, "--out", tmp_path).stdout)
     assert figures["role_f1"] >= 0.93 and figures["evidence_kept"] >= 0.96 and figures["conclusions_kept"] <= 0.04
-    assert figures["main_type_f1"] >= 0.92 and figures["direction_accuracy"] >= 0.85
+    assert figures["main_type_f1"] >= 0.92 and figures["direction_accuracy"] >= 0.88
     rebuilt, shipped = classifier.load(tmp_path / classifier.FILE_NAME), classifier.load(classifier.SHIPPED)
     assert np.array_equal(rebuilt.keys, shipped.keys)
     assert np.allclose(rebuilt.weights, shipped.weights, atol=0.05)

@@ -1,10 +1,9 @@
-"""The cheap sentence classifier: one linear model for a sentence's role, evidence types and direction."""
+"""The cheap sentence classifier: one linear model for a text's role, evidence types, direction and ACMG codes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,45 +12,44 @@ from safetensors.numpy import load_file, save
 from scipy.sparse import csr_array
 
 from vuswatch_core.errors import UserError
+from vuswatch_core.text.acmg import CODE_NAMES
 from vuswatch_core.text.features import BITS, features
 from vuswatch_core.text.prepared import Direction, EvidenceType, Role
-from vuswatch_core.text.rules import may_judge, states_verdict
+from vuswatch_core.text.rules import lists_codes, may_judge, states_verdict
 
 FILE_NAME = "sentences.safetensors"
 SHIPPED = Path(__file__).with_name(FILE_NAME)
 ROLES, TYPES, DIRECTIONS = tuple(Role), tuple(EvidenceType), tuple(Direction)
+CODES = tuple(code for code in CODE_NAMES if code not in ("PM6", "BA1", "PP5", "BP6", "BP1", "BP3"))
+"""PS2 stands for PM6 too, and BS1 for BA1. ClinGen advises against PP5 and BP6; BP1 and BP3 are too rare to learn."""
 ROLE_COLUMNS = slice(0, len(ROLES))
 TYPE_COLUMNS = slice(ROLE_COLUMNS.stop, ROLE_COLUMNS.stop + len(TYPES))
 DIRECTION_COLUMNS = slice(TYPE_COLUMNS.stop, TYPE_COLUMNS.stop + len(DIRECTIONS))
-COLUMNS = DIRECTION_COLUMNS.stop
+CODE_COLUMNS = slice(DIRECTION_COLUMNS.stop, DIRECTION_COLUMNS.stop + len(CODES))
+OWN_DIRECTION_COLUMNS = {
+    kind: slice(CODE_COLUMNS.stop + place * len(DIRECTIONS), CODE_COLUMNS.stop + (place + 1) * len(DIRECTIONS))
+    for place, kind in enumerate(TYPES[:4])
+}
+"""The commonest types have a direction model of their own too: "absent" means one thing of gnomAD, another of cases."""
+COLUMNS = CODE_COLUMNS.stop + len(OWN_DIRECTION_COLUMNS) * len(DIRECTIONS)
 _EVIDENCE, _CONCLUSION = ROLES.index(Role.EVIDENCE), ROLES.index(Role.CONCLUSION)
 _MARGIN = 1.2
 """How far evidence must lead if it has a verdict's words: a verdict that slips through hands the model its answer."""
 _NO_VERDICT = -0.8
 """Under this score as a conclusion, a sentence is none, however weak it is as evidence."""
 
-
-class Tags(NamedTuple):
-    """The types and direction are those that the sentence would have as evidence, whatever its role."""
-
-    role: Role
-    types: tuple[EvidenceType, ...]
-    direction: Direction
+Logits = NDArray[np.float32]
 
 
-@cache
-def _tags(role: int, type_bits: int, direction: int) -> Tags:
-    types = tuple(name for bit, name in enumerate(TYPES) if type_bits >> bit & 1)
-    return Tags(ROLES[role], types, DIRECTIONS[direction])
-
-
-def _roles(sentences: Sequence[str], logits: NDArray[np.float32]) -> list[int]:
+def roles_from(sentences: Sequence[str], logits: Logits) -> list[Role]:
     scores = logits[:, ROLE_COLUMNS].copy()
     # A sentence that is plainly of some type is likelier to be evidence, and one of no type less so.
     scores[:, _EVIDENCE] += 0.6 * (logits[:, TYPE_COLUMNS].max(1).clip(-1, 1) - 0.3)
     close = scores[:, _CONCLUSION] > np.maximum(scores[:, _EVIDENCE] - _MARGIN, _NO_VERDICT)
     return [
-        _CONCLUSION if states_verdict(sentence) or (near and role == _EVIDENCE and may_judge(sentence)) else role
+        Role.CONCLUSION
+        if states_verdict(sentence) or lists_codes(sentence) or (near and role == _EVIDENCE and may_judge(sentence))
+        else ROLES[role]
         for sentence, role, near in zip(sentences, scores.argmax(1).tolist(), close.tolist(), strict=True)
     ]
 
@@ -78,20 +76,20 @@ class Classifier:
         rows[self.keys] = np.arange(1, len(self.keys) + 1)
         return rows
 
-    def logits(self, sentences: Sequence[str]) -> NDArray[np.float32]:
+    def logits(self, sentences: Sequence[str]) -> Logits:
         rows, keys = features(sentences)
         starts = np.searchsorted(rows, np.arange(len(sentences) + 1)).astype(np.int32)
         present = (np.ones(len(keys), np.float32), self._row_of[keys], starts)
         sums = csr_array(present, shape=(len(sentences), len(self._table))) @ self._table
         return np.asarray(sums[:, :-1] / np.sqrt(np.maximum(sums[:, -1:], 1e-6)) + self.bias)
 
-    def tag(self, sentences: Sequence[str]) -> list[Tags]:
-        """Tag cleaned sentences. Each gets its likeliest type, and any other that scores above zero."""
-        logits = self.logits(sentences)
-        types = logits[:, TYPE_COLUMNS]
-        type_bits = (types > 0) @ (1 << np.arange(len(TYPES))) | 1 << types.argmax(1)
-        directions = logits[:, DIRECTION_COLUMNS].argmax(1)
-        return list(map(_tags, _roles(sentences, logits), type_bits.tolist(), directions.tolist()))
+    def roles(self, sentences: Sequence[str]) -> list[Role]:
+        return roles_from(sentences, self.logits(sentences))
+
+    @property
+    def reads_codes(self) -> bool:
+        """False for a file from version 0.1, which has no columns for codes."""
+        return len(self.bias) == COLUMNS
 
     def to_bytes(self) -> bytes:
         return save({name: np.ascontiguousarray(getattr(self, name)) for name in self.__dataclass_fields__})
@@ -100,8 +98,9 @@ class Classifier:
 def load(path: Path) -> Classifier:
     try:
         model = Classifier(**load_file(path))
+        columns = COLUMNS if model.reads_codes else CODE_COLUMNS.start
         shapes = (model.scales.shape, model.weights.shape, model.bias.shape)
-        if shapes == (model.keys.shape, (len(model.keys), COLUMNS), (COLUMNS,)) and model._row_of.any():
+        if shapes == (model.keys.shape, (len(model.keys), columns), (columns,)) and model._row_of.any():
             return model
     except (OSError, SafetensorError, TypeError, IndexError) as error:
         raise UserError(f"{path} is not a sentence classifier from `vuswatch train-sentences`: {error}") from error

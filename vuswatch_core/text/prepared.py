@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Literal
+from typing import Any, Literal, NamedTuple
+
+from vuswatch_core.text.acmg import Code, total_points
 
 MIN_CHARACTERS = 100
 """The paper's floor, counted on the cleaned text."""
@@ -45,8 +47,27 @@ class Direction(StrEnum):
     """The sentence says that there is no such evidence."""
 
 
-@dataclass(frozen=True, slots=True)
-class Sentence:
+class Finding(NamedTuple):
+    """What the clauses of one sentence say on one type of evidence. The map and the codes both come from these."""
+
+    type: EvidenceType
+    direction: Direction
+    sure: bool = True
+    """False where the type or the direction was a close call."""
+    counts: bool = True
+    """False for what only looks like this type: a screen of healthy people or a tumour is no case."""
+    papers: tuple[str, ...] = ()
+    """The PMIDs that these clauses cite, and other citations as "Okafor 2019"."""
+    internal: bool = False
+    """The lab cites its own unpublished data."""
+    codes: tuple[Code, ...] = ()
+    """Those of the summary's codes that rest on this finding."""
+
+    def as_json(self) -> dict[str, Any]:
+        return {**self._asdict(), "codes": [code.label for code in self.codes]}
+
+
+class Sentence(NamedTuple):
     text: str
     """Exactly `submitted[start:end]`."""
     start: int
@@ -54,10 +75,12 @@ class Sentence:
     role: Role
     kept: bool
     types: tuple[EvidenceType, ...]
-    """Empty, and `direction` None, unless the sentence is evidence or is kept for its grounds."""
+    """Those of its findings."""
     direction: Direction | None
+    """Of the sentence as a whole. None if it has no findings."""
     evidence: str = ""
-    """What the model reads of it: the cleaned sentence, the grounds of an opening verdict, or nothing."""
+    """What the model reads of it: the cleaned sentence, the evidence beside a verdict, or nothing."""
+    findings: tuple[Finding, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,3 +91,11 @@ class Prepared:
     """The kept sentences' `evidence`, joined by spaces. Empty unless the status is "ready"."""
     cut: bool = False
     """The text ran past MAX_CHARACTERS, and the rest was not read."""
+    codes: tuple[Code, ...] = ()
+    """The codes that the lab states or, if it states none, those that its evidence earns. Read whatever the status."""
+    suspects_pathogenic: bool = False
+    """The lab writes that it suspects, or that the evidence favours, pathogenicity."""
+
+    @property
+    def points(self) -> int:
+        return total_points(self.codes)

@@ -2,7 +2,7 @@
 
 import re
 
-from vuswatch_core.text.words import ACMG_CODE
+from vuswatch_core.text.acmg import ACMG_CODE
 
 # The phrase list of ClinVar-BERT's rule-based filter (Li et al., appendix A.1.1), with like phrases folded together.
 _CONCLUSION = re.compile(
@@ -42,18 +42,26 @@ _JUDGING = re.compile(
     r"pathogenic|benign|significan|uncertain|unclear|\bVUS|classif|interpret|caus|insufficient|deleterious|have clin",
     re.IGNORECASE,
 )
-_SUMMING_UP = re.compile(r"(?:in summary|in conclusion|therefore|thus|taken together|for these reasons)\b", re.I)
-_GROUNDS = re.compile(
-    r"\b(?:following(?: criteria| evidence)?|(?:insufficient|current) evidence): "
-    r"|\b(?:because|based on|due to) (?!.{0,50}: )",
-    re.IGNORECASE,
+_REASONS = re.compile(r"\b(?:because|based on|due to) ", re.IGNORECASE)
+_CODE_AT_END = re.compile(rf"(?<![A-Z]){ACMG_CODE}(?!\d)(?:[_:( -]{{1,2}}\w+(?: [sS]trong)?\)?)?[.;\])]* ?$")
+_CODE_LIST = re.compile(
+    r"(?:\W*|\S{1,20}: ?|.{0,200}(?i:criteri|codes?|categories|ACMG|tags?|rules)[^:]{0,150}: ?)"
+    r"(?>[A-Z]{2,3}\d{1,2}(?:[_:( -]{1,2}[A-Za-z]++(?!\d)(?: [sS]trong)?\)?)?(?:\W|and){0,7})++"
 )
-_VERDICT = re.compile(
-    r"classif|interpret|criteri|guideline|significance|evidence|information|expected to have clin"
-    r"|\b(?:PVS|PS|PM|PP|BA|BS|BP)\d|(?:is|as|likely) (?:a )?(?:likely )?(?:pathogenic|benign)",
-    re.IGNORECASE,
+_SUSPICION = re.compile(
+    r"""(?: suspici(?:ous|on)\ (?:(?:for|of)\ (?:an?\ |its\ |being\ )?(?:likely\ )?
+          |that\ (?:[\w.>-]+\ ){0,5}?(?:be|is)\ )
+          | suspect(?:s|ed)?\ (?:that\ )?(?:[\w.>-]+\ ){0,5}?(?:be|is)\ (?:an?\ )?(?:likely\ )?
+          | (?:favou?r(?:s|ing|ed)?|lean(?:s|ing)?(?:\ towards?)?|in\ favou?r\ of)[\ :-]+(?:an?\ |being\ )?(?:likely\ )?
+          | (?:VUS|significance)\W{1,3}(?:\w+\ )?(?:possibly|probably|potentially|suspected)\ )
+        (?:pathogenic|disease[ -]causing)
+      | \b(?:hot|warm)\ VUS\b | \bVUS[ -](?:high|3A)\b | evidence\ (?:\w+\ ){0,2}(?:indicates
+            |suggests)\ that\ th(?:e|is)\ variant
+        \ (?:is|may\ be)\ pathogenic,\ but""",
+    re.VERBOSE | re.IGNORECASE,
 )
-_SHORTEST_GROUNDS = 30
+_SUSPICION_WORD = re.compile(r"susp[ie]c|avou?r|lean|VUS|ignificance\W+\w+ly|pathogenic, but")
+_DENIED = re.compile(r"\b(?:not|no|nor|neither|never|without|against)\b(?: \w+){0,4} $|n't $", re.IGNORECASE)
 _SUBJECT_REACH = 120
 
 
@@ -70,7 +78,7 @@ def states_verdict(sentence: str) -> bool:
         return False
     subject = sentence[max(stated.start() - _SUBJECT_REACH, 0) : stated.start()]
     # Its reasons may mention other laboratories or variants without making the verdict theirs.
-    link = _GROUNDS.search(sentence, stated.end())
+    link = _REASONS.search(sentence, stated.end())
     return may_judge(sentence[: link.start()] if link else sentence) and not _ANOTHER_VARIANT.search(subject)
 
 
@@ -81,12 +89,14 @@ def may_judge(sentence: str) -> bool:
     )
 
 
-def grounds(conclusion: str) -> str:
-    """The reasons in "this is benign because ...", if they can be had without the verdict."""
-    link = None if _SUMMING_UP.match(conclusion) else _GROUNDS.search(conclusion)
-    if not link or not _VERDICT.search(conclusion, 0, link.end()):
-        return ""
-    reasons = conclusion[link.end() :]
-    if len(reasons) < _SHORTEST_GROUNDS or _VERDICT.search(reasons):
-        return ""
-    return reasons[0].upper() + reasons[1:]
+def lists_codes(sentence: str) -> bool:
+    """It is a bare list of ACMG codes, which stands in for a verdict."""
+    return bool(_CODE_AT_END.search(sentence, max(len(sentence) - 30, 0)) and _CODE_LIST.fullmatch(sentence))
+
+
+def suspects_pathogenic(sentence: str) -> bool:
+    """The lab says that it suspects or favours pathogenicity, though it stops short of that class."""
+    if not _SUSPICION_WORD.search(sentence) or not (found := _SUSPICION.search(sentence)):
+        return False
+    before = sentence[: found.start()]
+    return not (_DENIED.search(before) or _SOMEONE_ELSE.search(before) or re.search(r"\bnot\b|benign", found[0]))

@@ -11,7 +11,8 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-ACMG_CODE = r"(?:PVS1|PS[1-4]|PM[1-6]|PP[1-5]|BA1|BS[1-4]|BP[1-7])"
+from vuswatch_core.text.acmg import ACMG_CODE
+
 _AMINO = "ala|arg|asn|asp|cys|gln|glu|gly|his|ile|leu|lys|met|phe|pro|ser|thr|trp|tyr|val"
 _AMINO_NAMES = """alanine|arginine|asparagine|aspartic|aspartate|cysteine|glutamine|glutamic|glutamate|glycine|histidine
     |isoleucine|leucine|lysine|methionine|phenylalanine|proline|serine|threonine|tryptophan|tyrosine|valine"""
@@ -40,7 +41,7 @@ _CACHED_CHUNKS = 200_000
 _LONGEST_CHUNK = 200
 
 
-def code(name: str) -> int:
+def word_hash(name: str) -> int:
     return crc32(name.encode())
 
 
@@ -64,7 +65,7 @@ def _read(kind: str | None, token: str) -> tuple[str, str]:
         size = _size(token)
         return size, size if size.startswith("#step") else ""
     if kind not in ("word", "mark"):
-        return f"#{kind}", "#code" if kind == "code" else ""
+        return f"#{kind}", ""
     lower = token.lower()
     concept = _CONCEPTS.get(lower, "")
     if not concept and token.isupper() and not token.isalpha():
@@ -77,7 +78,7 @@ class _Chunks(dict[str, bytes]):
 
     def __missing__(self, chunk: str) -> bytes:
         read = (_read(match.lastgroup, match[0]) for match in _TOKEN.finditer(chunk[:_LONGEST_CHUNK]))
-        packed = b"".join(struct.pack("<II", code(stem), code(concept)) for stem, concept in read)
+        packed = b"".join(struct.pack("<II", word_hash(stem), word_hash(concept)) for stem, concept in read)
         if len(self) >= _CACHED_CHUNKS:
             self.clear()
         if len(chunk) <= _LONGEST_CHUNK:

@@ -12,8 +12,8 @@ import numpy as np
 
 from vuswatch_core.clinvar.vocabulary import Label
 from vuswatch_core.text import templates
+from vuswatch_core.text.acmg import ACMG_CODE
 from vuswatch_core.text.prepare import Preparer
-from vuswatch_core.text.words import ACMG_CODE
 from vuswatch_core.training.labelled import Labelled
 from vuswatch_core.training.split import group
 

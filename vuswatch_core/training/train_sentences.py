@@ -52,7 +52,8 @@ def train_bert(
         [s for s in part if sentences.fold(s, tuning.seed) != 0]
         for part in (labelled, summary_labels(summaries, random))
     )
-    extra = [*random.sample(weak, min(len(weak), len(training) // 4)), *made_up_labels(random)]
+    with_role = [sentence for sentence in weak if sentence.role]
+    extra = [*random.sample(with_role, min(len(with_role), len(training) // 4)), *made_up_labels(random)]
     size = len(training) + len(training) // 3 + 1
     items: list[Item] = []
     while len(items) < (wanted := tuning.steps_for(size) * tuning.batch_size):
@@ -65,5 +66,5 @@ def train_bert(
     with reporter.progress("Testing") as progress:
         roles = [ROLES[number] for number in encoder.logits(texts, progress).argmax(1)]
     encoder.save(folder)
-    linear = sentences.role_figures(tests, [tag.role for tag in sentences.fit(training, weak, tuning.seed).tag(texts)])
+    linear = sentences.role_figures(tests, sentences.fit(training, weak, tuning.seed).roles(texts))
     return _write(folder, {"method": "a fifth of the genes", **sentences.role_figures(tests, roles), "linear": linear})

@@ -1,0 +1,158 @@
+"""What each clause is read as. The sentences are made up, and none is among the phrases that training makes up."""
+
+import pytest
+
+from vuswatch_core.text.prepare import Preparer
+
+PREPARER = Preparer()
+
+
+def read(text):
+    return PREPARER.prepare([text])[0]
+
+
+def findings(text):
+    return {f.type: f.direction for sentence in read(text).sentences for f in sentence.findings if f.counts}
+
+
+@pytest.mark.parametrize(
+    ("sentence", "expected"),
+    [
+        (
+            "Absent from population databases and not reported in affected individuals.",
+            {"population": "pathogenic", "observation": "absent"},
+        ),
+        (
+            "It has not been described in people with ataxia or in large population studies.",
+            {"population": "pathogenic", "observation": "absent"},
+        ),
+        (
+            "It was found in six probands with ataxia, but computational tools predict that it is tolerated.",
+            {"observation": "pathogenic", "computational": "benign"},
+        ),
+        (
+            "Although in silico tools call it damaging, enzyme assays showed normal activity.",
+            {"computational": "pathogenic", "functional": "benign"},
+        ),
+        (
+            "The variant is present in 3% of gnomAD alleles and has been reported in two patients with ataxia.",
+            {"population": "benign", "observation": "pathogenic"},
+        ),
+        (
+            "It segregated with ataxia in five relatives; no functional studies have been published.",
+            {"segregation": "pathogenic", "functional": "absent"},
+        ),
+        (
+            "Four of four tools predict a damaging effect, though this is yet to be confirmed by functional studies.",
+            {"computational": "pathogenic", "functional": "absent"},
+        ),
+    ],
+)
+def test_each_clause_has_its_own_direction(sentence, expected):
+    assert findings(sentence) == expected
+
+
+DIRECTIONS = {
+    ("computational", "benign"): [
+        "Three prediction programs rate this substitution as benign.",
+        "SIFT, PolyPhen-2 and CADD all predict that the variant is benign.",
+        "In silico analysis doesn't predict any effect on splicing.",
+        "Bioinformatic tools indicate that the change is unlikely to be deleterious.",
+        "Its REVEL score is 0.08.",
+        "The missense change is predicted to be harmless by most algorithms.",
+    ],
+    ("computational", "pathogenic"): [
+        "Every program that we ran to predict the effect of missense changes expects it to be disruptive.",
+        "SIFT, PolyPhen-2 and Align-GVGD all suggest that this change is likely to be disruptive.",
+        "Splicing tools predict a marked effect on normal splicing.",
+        "Its REVEL score is 0.91.",
+        "SIFT predicts that the substitution is not tolerated.",
+    ],
+    ("functional", "benign"): [
+        "In a luciferase assay the variant's activity was similar to wild type.",
+        "Uptake in transfected cells was normal (95%).",
+        "Patch-clamp recordings showed currents comparable to those of wild-type channels.",
+        "A minigene assay revealed no aberrant splicing.",
+        "The mutant enzyme kept 97% of wild-type activity in vitro.",
+        "Western blots showed that the variant does not reduce protein expression.",
+        "Functional testing in yeast found the variant indistinguishable from the wild type.",
+    ],
+    ("functional", "pathogenic"): [
+        "The mutant enzyme retained only 4% of normal activity in vitro.",
+        "In a luciferase assay the variant abolished transactivation.",
+        "Unlike wild type, the mutant did not rescue growth in yeast.",
+        "RT-PCR of patient RNA showed skipping of exon 7.",
+        "Expression studies showed normal protein levels but a complete loss of catalytic activity.",
+    ],
+    ("functional", "absent"): [
+        "This has yet to be confirmed by functional studies.",
+        "Its effect has never been tested in a functional assay.",
+        "We know of no experimental studies of this variant.",
+    ],
+    ("population", "pathogenic"): [
+        "The allele is missing from gnomAD.",
+        "It was not seen in 121,000 ExAC control chromosomes.",
+        "It is carried by 1 of 250,000 alleles in gnomAD v2.1.1.",
+    ],
+    ("population", "benign"): [
+        "Its frequency of 6% in gnomAD is higher than the disease allows.",
+        "It was found in 2,301/120,000 ExAC controls.",
+        "gnomAD lists 412 homozygotes.",
+    ],
+    ("population", "neutral"): ["The variant was found in 41 of 121,000 controls in ExAC."],
+    ("observation", "benign"): ["It has been seen in 15 unaffected controls."],
+    ("segregation", "benign"): ["The variant did not track with ataxia in the one family studied."],
+    ("residue_or_domain", "pathogenic"): [
+        "A different substitution at this codon, p.Arg12Trp, has been reported in 14 patients with ataxia.",
+        "Another change at this codon has lost activity and is classified as pathogenic.",
+        "Other missense variants at this residue arose de novo in children with epilepsy and segregated in a family.",
+    ],
+}
+
+
+@pytest.mark.parametrize(
+    ("sentence", "kind", "direction"), [(each, *tags) for tags, sentences in DIRECTIONS.items() for each in sentences]
+)
+def test_one_type_and_its_direction(sentence, kind, direction):
+    assert findings(sentence) == {kind: direction}
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "We saw it during a predisposition screen of ostensibly healthy adults.",
+        "The variant was of somatic origin in a patient's colon tumor.",
+        "It occurred somatically in three patients with leukemia.",
+    ],
+)
+def test_screens_and_tumours_are_neither_cases_nor_de_novo(sentence):
+    assert not findings(sentence).keys() & {"observation", "de_novo"}
+    assert read(sentence).codes == ()
+
+
+@pytest.mark.parametrize(
+    "verdict",
+    [
+        "It segregated with ataxia in nine relatives and is therefore classified as pathogenic.",
+        "We classify it as likely pathogenic because it segregated with ataxia in nine relatives.",
+        "In summary, this variant segregated with ataxia in nine relatives, so we consider it pathogenic.",
+        "Given that it segregated with ataxia in nine relatives, this variant is considered pathogenic.",
+    ],
+)
+def test_evidence_beside_a_verdict_is_kept_without_the_verdict(verdict):
+    prepared = read(f"This variant is absent from the gnomAD population database. {verdict}")
+    last = prepared.sentences[-1]
+    assert (last.role, last.types, last.direction) == ("conclusion", ("segregation",), "pathogenic")
+    assert "nine relatives" in prepared.evidence and "pathogenic" not in prepared.evidence
+    assert [code.label for code in prepared.codes] == ["PM2_Supporting", "PP1_Strong"]
+
+
+def test_a_paper_goes_with_its_own_clause():
+    [sentence] = read(
+        "It was reported in four patients with ataxia (PMID: 90000001 (2018), 90000002 (2010); internal data), "
+        "and functional assays showed a loss of activity (Okafor et al., 2019)."
+    ).sentences
+    assert [(f.type, f.papers, f.internal) for f in sentence.findings] == [
+        ("functional", ("Okafor 2019",), False),
+        ("observation", ("90000001", "90000002"), True),
+    ]

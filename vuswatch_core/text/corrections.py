@@ -1,0 +1,211 @@
+"""Rules that overrule the classifier where a wording or a number leaves no doubt. Clauses are in lower case."""
+
+import re
+
+from vuswatch_core.text import quantities
+from vuswatch_core.text.inferred import COMMON, RARE, REVEL_BENIGN, REVEL_DAMAGING
+from vuswatch_core.text.prepared import Direction, EvidenceType
+
+PATHOGENIC, BENIGN, NEUTRAL, ABSENT = Direction
+
+_OTHER_VARIANT = re.compile(
+    r"(?:^|[,:;] |\b(?:and|but|that|while|although|however) )\W*(?:(?:an?|two|three|four|several|multiple|many|\d+) )?"
+    r"(?:another|other|different|alternat(?:e|ive)|similar|nearby|neighbou?ring) (?:[\w/()-]+ ){0,4}?"
+    r"(?:variant|change|substitution|mutation|alteration)(?:s|\(s\))?"
+    r"(?=.{0,100}(?:codon|residue|position|amino acid|site|nucleotide|region|domain|exon))"
+    r"|^\W*(?:\w+ ){0,2}(?:variants|mutations|substitutions|changes) (?:at|in|of|affecting|involving) "
+    r"(?:nearby|neighbou?ring|adjacent|the same|this(?: same)?) (?:\w+ )?(?:codon|residue|position|amino acid)"
+)
+_THIS_VARIANT = re.compile(r"\W*(?:\w+\W+){0,2}(?:this|the present|the current) (?:\w+ )?(?:variant|alteration|change)")
+ABOUT_PEOPLE_OR_ASSAYS = frozenset(
+    map(EvidenceType, ("observation", "segregation", "de_novo", "allelic", "functional"))
+)
+
+_NEEDED_WORDS = {
+    EvidenceType.SEGREGATION: re.compile(r"segre|meios|relative|famil\w+ member|\bsib|brother|sister|\bson\b|daughter"),
+    EvidenceType.ALLELIC: re.compile(
+        r"trans\b|\bcis\b|compound|homoz|allelic|(?:second|other|opposite|additional) |co-?occur|conjunction|phase"
+        r"|also (?:carr|harbo|had)|with (?:\w+ ){0,3}(?:pathogenic|[cp]\.)"
+    ),
+    EvidenceType.POPULATION: re.compile(
+        r"gnomad|exac|populat|frequen|control|chromosomes|alleles|genome|exome|database|dataset|\bmaf|rare|dbsnp"
+    ),
+}
+"""A sentence that has another type is given one of these only if it has a word for it."""
+_NO_CASE = re.compile(
+    r"(?:healthy|general|unselected) (?:population|adult|volunteer)s? screen|screen\w* (?:\w+ ){1,4}healthy"
+)
+_SOMATIC = re.compile(r"somatic|\bcosmic\b|clonal h")
+_GERMLINE = re.compile(r"germ.?line|constitutional")
+_DE_NOVO = re.compile(r"de.?novo(?! (?:splic|donor|accep|cryptic))|parent|[pm]aternity|father|mother|inherit")
+_NOT_YET_TESTED = re.compile(
+    r"(?:\bnot|\byet to|\bnever|\bremains? to|\bneeds? to|n't) (?:yet )?(?:been |be )?(?:\w+ly )?"
+    r"(?:confirmed|verified|validated|tested|assessed|evaluated|investigated|studied|performed|examined"
+    r"|characteri[sz]ed)"
+    r"|(?:absence|lack) of (?:\S+ ){0,3}(?:functional|experimental|rna)|\bawait|(?:studies|assays|analys[ie]s"
+    r"|testing) (?:\w+ ){1,2}(?:needed|required|necessary|warranted)"
+)
+_RESULT = re.compile(r"show[ens]|demonstrat(?:e|ed|es)\b|reveal|%")
+_NOT_IN_DATABASE = re.compile(
+    r"absent|\bno frequency|(?:\bnot|\bnor|\bneither|\bnever)\b.{0,60}(?:observed|seen|found|present|reported"
+    r"|described|identified|detected|listed)"
+)
+_ALSO_FOUND = re.compile(r"\bbut\b|however|homozyg|hemizyg")
+_NO_POPULATION_DATA = re.compile(
+    r"not covered|(?:not |un)(?:\w+ )?availab|unreliable|not be determined|no .{0,40}information"
+)
+_COMPARED = re.compile(
+    r"threshold|cut-?off|\bnot\b|penetran|though|however|\bbut\b|founder|consistent with|uninformative|criteri"
+    r"|recessive"
+)
+_MORE_THAN_EXPECTED = re.compile(
+    r"higher|above|greater|exceed|high enough|too high|fold|times|zygotes|zygous|>|benign|threshold"
+)
+_OVER_THE_LIMIT = re.compile(
+    r"(?<!not )(?<!lower )(?:(?:higher|greater) than|above|exceeds) .{0,130}?(?:threshold|cut-?off)"
+)
+_CRITERION_MET = re.compile(r"(?<!not )meet|(?<!not )\bmet\b|benign")
+_OUTSIDE = re.compile(
+    r"(?:\bnot|n't) (?:\w+ ){0,2}(?:in|within) (?:\S+ ){0,4}(?:hot.?spot|domain|region)|outside"
+    r"|\bnot been (?:reported|obs)"
+)
+_CASES_IN_DOUBT = re.compile(
+    r"(?:however|\bbut\b|though|as well as|and (?:also )?(?:in )?(?:\w+ )?(?=unaffected|healthy)).{0,80}"
+    r"(?:unaffected|asymptomatic|healthy|(?<!not )in (?:\w+ )?controls|insufficient|not (?:be )?(?:confirm"
+    r"|count|consider))"
+    r"|germ\w+ (?:\w+ ){0,6}(?:unclear|unknown|not be confirmed)|not confirmed as germ"
+    r"|(?:individual|adult|carrier)s? (?:without|with no) (?!a family|family|confirm)"
+)
+_BESIDE_A_CAUSE = re.compile(
+    r"co-?occur|in cis\b|also (?:had|carried|harbou?red|identified|found)|(?:another|other) genes?"
+)
+_BOTH_ALLELES = re.compile(r"trans\b|compound|homozyg|recessive|biallelic|(?:second|other) allele")
+_PHASE_IN_DOUBT = re.compile(
+    r"(?:no|without an?) (?:second|other) (?:\w+ )?(?:variant|allele)|second \w+ was not|(?:unclear"
+    r"|not clear) (?:if|whether)"
+)
+_MECHANISM_IN_DOUBT = re.compile(
+    r"\bnot (?:\w+ ){0,3}(?:known|established) (?:as an? )?(?:disease )?(?:mechanism|cause)"
+    r"|not sufficient to establish|unlikely to"
+)
+_NEITHER_WAY = re.compile(r"\bneither\b.{0,60}\bnor\b.{0,30}(?:benign|below|pathogenic)|inconclusive|for or against")
+_TOO_HIGH_FOR_RARE = re.compile(r"(?:but|and) (?:is )?(?:lower|below|less)(?!.*meet)|between|neither")
+_CALLED_RARE = re.compile(r"\blow|rare|absent|less than|below")
+_OTHER_PREDICTORS = re.compile(r"splic|threshold|cut-?off|conflict|inconclus|neither|uncertain|between|\bnot meet|sift")
+_OF_NORMAL = re.compile(r"activit|wild.?type|\bwt\b|normal|control")
+_HARM = re.compile(r"reduc|decreas|impair|abnormal|aberrant|skip|increas|gain|defect|loss|damag|delet|but|however")
+_DATABASE_COUNT = re.compile(
+    r"(?:gnomad|\bexac\b|1000 genomes|exome (?:aggregation|sequencing project)|genome aggregation)"
+)
+_FREQUENCY_WORD = re.compile(r"\d ?(?:/|of) ?\d|\d ?%|controls|chromosomes|alleles|absent")
+
+
+def about_other_variants(clauses: list[str]) -> list[bool]:
+    """For each clause, whether its subject is another variant. A clause with no subject keeps the last one."""
+    subjects, other = [], False
+    for clause in clauses:
+        other = bool(_OTHER_VARIANT.search(clause)) or (other and not _THIS_VARIANT.match(clause))
+        subjects.append(other)
+    return subjects
+
+
+def names_another_variant(sentence: str) -> bool:
+    return _OTHER_VARIANT.search(sentence) is not None
+
+
+def counts_in_a_database(sentence: str) -> bool:
+    return bool(_DATABASE_COUNT.search(sentence) and _FREQUENCY_WORD.search(sentence))
+
+
+def has_words_of(kind: EvidenceType, sentence: str) -> bool:
+    return kind not in _NEEDED_WORDS or _NEEDED_WORDS[kind].search(sentence) is not None
+
+
+def is_what_it_seems(kind: EvidenceType, clause: str) -> bool:
+    """False for a screen of healthy people read as cases, and for a tumour's change read as a case or as de novo."""
+    if kind is EvidenceType.DE_NOVO:
+        return bool(_DE_NOVO.search(clause)) and ("novo" in clause or not _SOMATIC.search(clause))
+    if kind is EvidenceType.OBSERVATION:
+        return not (_NO_CASE.search(clause) or (_SOMATIC.search(clause) and not _GERMLINE.search(clause)))
+    return True
+
+
+def _population(clause: str, read: Direction) -> Direction:
+    frequency = quantities.allele_frequency(clause)
+    if frequency is None:
+        # To be missing from a database is evidence, unlike being missing from the literature.
+        if _NO_POPULATION_DATA.search(clause):
+            return NEUTRAL if "unreliable" in clause else ABSENT
+        return (
+            PATHOGENIC
+            if read is not PATHOGENIC and _NOT_IN_DATABASE.search(clause) and not _ALSO_FOUND.search(clause)
+            else read
+        )
+    if frequency >= COMMON:
+        return BENIGN if read is PATHOGENIC or not _COMPARED.search(clause) else read
+    if _OVER_THE_LIMIT.search(clause) and _CRITERION_MET.search(clause) and not _TOO_HIGH_FOR_RARE.search(clause):
+        return BENIGN
+    if read is BENIGN and _MORE_THAN_EXPECTED.search(clause):
+        return NEUTRAL if _TOO_HIGH_FOR_RARE.search(clause) else BENIGN
+    if _COMPARED.search(clause) and read in (PATHOGENIC, NEUTRAL):
+        return read
+    if frequency < RARE:
+        return PATHOGENIC
+    if frequency < COMMON / 10:
+        return PATHOGENIC if read is PATHOGENIC and _CALLED_RARE.search(clause) else NEUTRAL
+    return BENIGN if read is BENIGN else NEUTRAL
+
+
+def _prediction(clause: str, read: Direction) -> Direction:
+    if _NEITHER_WAY.search(clause) and "however" not in clause and " but " not in clause:
+        return NEUTRAL
+    if (score := quantities.revel(clause)) is None or _OTHER_PREDICTORS.search(clause):
+        return read
+    if score >= REVEL_DAMAGING:
+        return PATHOGENIC
+    return BENIGN if score <= REVEL_BENIGN else read if "predicts" in clause or "suggest" in clause else NEUTRAL
+
+
+def _assay(clause: str, read: Direction) -> Direction:
+    if _NOT_YET_TESTED.search(clause) and not _RESULT.search(clause):
+        return ABSENT
+    if "%" in clause and _OF_NORMAL.search(clause) and (activity := quantities.residual_activity(clause)) is not None:
+        if activity >= 80 and not _HARM.search(clause):
+            return BENIGN
+        if activity <= 30 and (read is BENIGN or not _COMPARED.search(clause)):
+            return PATHOGENIC
+    return read
+
+
+def _null_variant(clause: str, read: Direction) -> Direction:
+    return NEUTRAL if read is PATHOGENIC and _MECHANISM_IN_DOUBT.search(clause) else read
+
+
+def _place(clause: str, read: Direction) -> Direction:
+    return NEUTRAL if read is PATHOGENIC and _OUTSIDE.search(clause) else read
+
+
+def _cases(clause: str, read: Direction) -> Direction:
+    return NEUTRAL if read is PATHOGENIC and _CASES_IN_DOUBT.search(clause) else read
+
+
+def _phase(clause: str, read: Direction) -> Direction:
+    if read is PATHOGENIC and _BESIDE_A_CAUSE.search(clause) and not _BOTH_ALLELES.search(clause):
+        return BENIGN if "pathogenic" in clause else NEUTRAL
+    return NEUTRAL if read is PATHOGENIC and _PHASE_IN_DOUBT.search(clause) else read
+
+
+_RULES = {
+    EvidenceType.LOSS_OF_FUNCTION: _null_variant,
+    EvidenceType.OBSERVATION: _cases,
+    EvidenceType.ALLELIC: _phase,
+    EvidenceType.RESIDUE_OR_DOMAIN: _place,
+    EvidenceType.POPULATION: _population,
+    EvidenceType.COMPUTATIONAL: _prediction,
+    EvidenceType.FUNCTIONAL: _assay,
+}
+
+
+def direction(kind: EvidenceType, clause: str, read: Direction) -> Direction:
+    """The direction that the classifier `read`, unless the clause's numbers or wording settle it otherwise."""
+    return _RULES[kind](clause, read) if kind in _RULES else read
