@@ -9,19 +9,19 @@ from contextlib import closing
 from pathlib import Path
 
 import numpy as np
+from vuswatch_producer.ingest import ingest
+from vuswatch_workers.runner import run
 
 from benchmarks.measure import plan, scratch, write_weeks
-from producer.ingest import ingest
 from tests.support.scoring import StatedContext
 from vuswatch_core import logs
+from vuswatch_core.jobs import ledger
 from vuswatch_core.model.checkpoint import resolve
 from vuswatch_core.model.scorer import Scores
 from vuswatch_core.model.tokens import Tokenizer
 from vuswatch_core.settings import Settings
-from vuswatch_core.store import ledger
 from vuswatch_core.store.database import open_store
 from vuswatch_core.store.sql import one
-from workers.runner import run
 
 COUNTS = "select count(*) filter (where job_id is null) as done, (select count(*) from score) as new from outcome"
 VARIANTS = 8_000

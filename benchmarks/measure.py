@@ -10,8 +10,8 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from vuswatch_core.synthetic import history, releases, summaries
-from vuswatch_core.synthetic.plan import Plan
+from vuswatch_study.synthetic import history, releases, summaries
+from vuswatch_study.synthetic.plan import Plan
 
 REAL_DATA = Path(os.environ.get("VUSWATCH_REAL_DATA", Path(__file__).parents[2] / "shared" / "data"))
 # Runs a command in the way that its script does, then reports the process's own peak, which leaves PostgreSQL out.

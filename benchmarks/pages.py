@@ -20,10 +20,10 @@ import httpx
 from vuswatch_core.alerts import history
 from vuswatch_core.panels import editing, entries
 from vuswatch_core.panels.panel import Panel
+from vuswatch_core.priority import status
 from vuswatch_core.priority.filters import Sort
 from vuswatch_core.review import accounts, decisions, panel_edits, queue
 from vuswatch_core.review.terms import Secret, Verb
-from vuswatch_core.store import status
 from vuswatch_core.store.database import connected
 from vuswatch_core.store.sql import Connection
 

@@ -30,7 +30,7 @@ def plain(data: Path) -> Work:
     from vuswatch_core.model.checkpoint import download
     from vuswatch_core.model.tokens import Tokenizer
     from vuswatch_core.text.split import punkt
-    from vuswatch_core.training.sentence_labels import read_sentences
+    from vuswatch_study.training.sentence_labels import read_sentences
 
     labelled = read_sentences(data / "sentences.jsonl.gz")
     roles = make_pipeline(TfidfVectorizer(ngram_range=(1, 2)), LogisticRegression(C=10))
@@ -84,7 +84,7 @@ def main() -> None:
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", TOKENIZERS_PARALLELISM="false")
     from benchmarks.measure import REAL_DATA
     from vuswatch_core.text.split import spans
-    from vuswatch_core.training.labelled import read_labelled
+    from vuswatch_study.training.labelled import read_labelled
 
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("summaries", nargs="?", type=Path, default=REAL_DATA / "summaries.jsonl.gz")

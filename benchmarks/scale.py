@@ -13,9 +13,9 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.measure import environment, ingest, plan, scratch, vuswatch, write_weeks
+from vuswatch_core.priority.rerank import rerank_all_models
 from vuswatch_core.settings import Settings
 from vuswatch_core.store.database import connected
-from vuswatch_core.store.rerank import rerank_all_models
 from vuswatch_core.store.selection import EVERY_VARIANT
 from vuswatch_core.store.sql import one
 

@@ -31,7 +31,7 @@ from vuswatch_core.model.checkpoint import download, resolve
 from vuswatch_core.model.engine import Engine
 from vuswatch_core.model.tokens import Tokenizer
 from vuswatch_core.text.prepare import Preparer
-from vuswatch_core.training.labelled import read_labelled
+from vuswatch_study.training.labelled import read_labelled
 
 BASE = "google-bert/bert-base-cased"
 COMPARED_TEXTS = 32

@@ -22,9 +22,9 @@ from pathlib import Path
 
 import psutil
 import psycopg
+from vuswatch_producer.ingest import ingest
 
 from deploy.stack import wait_until
-from producer.ingest import ingest
 from tests.support.stack import (
     SCORING,
     VICTIMS,
@@ -40,8 +40,8 @@ from tests.support.stack import (
 from vuswatch_core.settings import Settings
 from vuswatch_core.store.database import Store, open_store
 from vuswatch_core.store.embedded import Embedded, short_path
-from vuswatch_core.synthetic.plan import Plan
-from vuswatch_core.synthetic.releases import write_vcv
+from vuswatch_study.synthetic.plan import Plan
+from vuswatch_study.synthetic.releases import write_vcv
 
 EMBEDDED = "embedded command"
 SERVERS = ("redis", "triton", "postgres")

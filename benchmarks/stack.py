@@ -12,16 +12,17 @@ import sys
 import time
 from pathlib import Path
 
+from vuswatch_producer.ingest import Options, ingest
+
 from benchmarks import measure
 from deploy.stack import wait_until
-from producer.ingest import Options, ingest
 from tests.support.stack import SCORING, assert_same, running_stack, table
 from vuswatch_core.cores import usable_cores
 from vuswatch_core.settings import Settings
 from vuswatch_core.store.database import open_store
 from vuswatch_core.store.sql import one
-from vuswatch_core.synthetic.plan import Plan
-from vuswatch_core.synthetic.releases import write_vcv
+from vuswatch_study.synthetic.plan import Plan
+from vuswatch_study.synthetic.releases import write_vcv
 
 TARGET = 0.85
 _JOBS = "select count(*) as left, coalesce(max(fence), 0) > 0 as begun from job where kind = 'score'"

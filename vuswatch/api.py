@@ -25,7 +25,8 @@ def score(texts: Iterable[str | None], model: str | None = None, filter: str = "
 
 def read_release(path: str | Path, variants: str | Path | None = None) -> Iterator[Row]:
     """Stream a release's submissions, with their variants' fields. An SCV in several records comes once for each."""
-    from producer import releases
+    from vuswatch_producer import releases
+
     from vuswatch_core.clinvar.records import Variant
 
     for variant, submission in releases.read_release(Path(path), Path(variants) if variants else None):

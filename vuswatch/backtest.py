@@ -9,21 +9,22 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from producer import guards
-from producer.ingest import Options, ingest
-from producer.releases import open_release
+from vuswatch_producer import guards
+from vuswatch_producer.ingest import Options, ingest
+from vuswatch_producer.releases import open_release
+from vuswatch_workers.context import Context
+from vuswatch_workers.drain import Watcher, drain
+from vuswatch_workers.models import checkpoint_of
+
 from vuswatch.choosing import Scoring, choose
 from vuswatch.cli.output import note, progress
-from vuswatch_core.backtest import cohort, measures
 from vuswatch_core.errors import UserError
 from vuswatch_core.model.checkpoint import read_json
+from vuswatch_core.priority.models import Model
 from vuswatch_core.settings import Settings
 from vuswatch_core.store.database import Store, open_store
-from vuswatch_core.store.models import Model
-from vuswatch_core.training.split import RECORD
-from workers.context import Context
-from workers.drain import Watcher, drain
-from workers.models import checkpoint_of
+from vuswatch_study.backtest import cohort, measures
+from vuswatch_study.training.split import RECORD
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from vuswatch_core.errors import UserError
-from vuswatch_core.store import models
-from vuswatch_core.store.models import Model
+from vuswatch_core.priority import models
+from vuswatch_core.priority.models import Model
 from vuswatch_core.store.sql import Connection
 
 if TYPE_CHECKING:
-    from workers.context import Context
+    from vuswatch_workers.context import Context
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ def _mismatch(stored: Model, wanted: Model) -> UserError:
 
 def with_files(context: "Context", wanted: Model) -> Model:
     """`wanted` with its files found. Where this command runs the jobs, it is loaded and checked too."""
-    from workers.models import checkpoint_of, pinned  # slow to import, and `--no-score` has no use for it
+    from vuswatch_workers.models import checkpoint_of, pinned
 
     return pinned(wanted, checkpoint_of(wanted)) if context.settings.broker_url else context.load(wanted).model
 
@@ -82,7 +82,7 @@ def choose_unloaded(connection: Connection, scoring: Scoring) -> Choice:
 
 
 def choose(context: "Context", scoring: Scoring) -> Choice:
-    from workers.models import checkpoint_of, pinned, preparer_of
+    from vuswatch_workers.models import checkpoint_of, pinned, preparer_of
 
     stored, upcoming = models.active(context.connection), models.upcoming(context.connection)
     wanted = scoring.applied_to(stored)

@@ -9,7 +9,7 @@ from pathlib import Path
 import tomli_w
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from vuswatch_core import tables
+from vuswatch_core import files
 from vuswatch_core.alerts import channels
 from vuswatch_core.errors import UserError
 from vuswatch_core.panels import lists
@@ -55,7 +55,7 @@ class Applied:
 
 def apply(connection: Connection, path: Path) -> list[Applied]:
     """Make each panel in the file what the file says, all or none."""
-    source = tables.from_path(path, lists.MAX_BYTES)
+    source = files.from_path(path, lists.MAX_BYTES)
     try:
         defined = _File.model_validate(tomllib.loads(source.text)).panels
     except (tomllib.TOMLDecodeError, RecursionError) as error:

@@ -7,20 +7,22 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from producer.ingest import Options, Report, ingest
+from vuswatch_producer.ingest import Options, Report, ingest
+
 from vuswatch import choosing
 from vuswatch.choosing import Scoring
 from vuswatch_core import logs
 from vuswatch_core.errors import OutageError
+from vuswatch_core.jobs import scope
+from vuswatch_core.priority import models
 from vuswatch_core.progress import SILENT, Reporter
 from vuswatch_core.settings import Settings
-from vuswatch_core.store import models, scope
 from vuswatch_core.store.database import Store
 from vuswatch_core.store.locks import Lock, hold
 from vuswatch_core.store.sql import Connection, one
 
 if TYPE_CHECKING:
-    from workers.context import Context
+    from vuswatch_workers.context import Context
 
 _LONG_SECONDS = 60
 
@@ -38,7 +40,7 @@ class Pipeline:
     @property
     def context(self) -> "Context":
         # The workers' imports take longer than a small diff does.
-        from workers.context import Context
+        from vuswatch_workers.context import Context
 
         if self._context is None:
             logs.configure(quiet=True)
@@ -79,7 +81,7 @@ class Pipeline:
         """Run the pending jobs, or wait for the workers, and send what is due. `until` is a monotonic deadline."""
         try:
             if self.scoring.score and self.scoring.wait:
-                from workers.drain import Watcher, drain
+                from vuswatch_workers.drain import Watcher, drain
 
                 with self.reporter.progress("Scoring") as report:
                     drain(self.context, Watcher(report, self.reporter.note), until=until, whole=whole)
@@ -96,7 +98,7 @@ class Pipeline:
         with self.store.connect() as connection:
             any_panel = one(connection, "select exists (select from panel)")["exists"]
         if any_panel:
-            from workers import alert
+            from vuswatch_workers import alert
 
             logs.configure(quiet=True)
             alert.finish(self.store)
@@ -118,7 +120,7 @@ class Pipeline:
 
     def change_model(self) -> bool:
         """Start scoring with another model. False if the store has it already."""
-        from workers.models import preparer_of
+        from vuswatch_workers.models import preparer_of
 
         connection = self.context.connection
         wanted = choosing.with_files(self.context, self.scoring.applied_to(models.active(connection)))

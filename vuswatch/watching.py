@@ -10,16 +10,17 @@ from typing import NoReturn
 
 import psycopg
 import structlog
+from vuswatch_producer.fetch.update import Load, Update, Wanted, update
+from vuswatch_producer.ingest import Options
 
-from producer.fetch.update import Load, Update, Wanted, update
-from producer.ingest import Options
 from vuswatch.choosing import Choice
 from vuswatch.pipeline import Pipeline
 from vuswatch_core.errors import OutageError, UserError
+from vuswatch_core.jobs import scope
 from vuswatch_core.logs import redact
+from vuswatch_core.priority import models
 from vuswatch_core.progress import Progress, Reporter
 from vuswatch_core.settings import Settings
-from vuswatch_core.store import models, scope
 from vuswatch_core.store.locks import Lock, hold
 from vuswatch_core.store.outages import store_is_away
 

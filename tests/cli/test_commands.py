@@ -8,18 +8,18 @@ from contextlib import closing
 from time import monotonic
 
 import pytest
+from vuswatch_producer.ingest import ingest
+from vuswatch_workers.context import Context
+from vuswatch_workers.drain import Watcher, drain
 
 import vuswatch
-from producer.ingest import ingest
 from tests.support.releases import sub, table, text, vcv
 from tests.support.scoring import load
+from vuswatch_core.files import from_bytes
 from vuswatch_core.model.checkpoint import STARTER_FOLDER
 from vuswatch_core.model.clear_cut import CLEAR_CUT
 from vuswatch_core.settings import Settings
-from vuswatch_core.synthetic.demo import GROWING, TWO_HIGH_LABS
-from vuswatch_core.tables import from_bytes
-from workers.context import Context
-from workers.drain import Watcher, drain
+from vuswatch_study.synthetic.demo import GROWING, TWO_HIGH_LABS
 
 STRONG, WEAK = CLEAR_CUT["P/LP"][1], CLEAR_CUT["VUS"][0]
 

@@ -13,8 +13,8 @@ import typer
 
 from tests.support.ncbi import WEEKLY, Ncbi
 from vuswatch.cli import app
-from vuswatch_core.synthetic.plan import Plan
-from vuswatch_core.synthetic.releases import write_vcv
+from vuswatch_study.synthetic.plan import Plan
+from vuswatch_study.synthetic.releases import write_vcv
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

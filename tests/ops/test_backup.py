@@ -3,19 +3,19 @@ import random
 import zipfile
 
 import pytest
+from vuswatch_producer.ingest import ingest
 
-from producer.ingest import ingest
 from vuswatch_core.errors import UserError
+from vuswatch_core.jobs import ledger
 from vuswatch_core.review import accounts
 from vuswatch_core.review.terms import Secret
 from vuswatch_core.settings import Settings
 from vuswatch_core.store import backup as backups
-from vuswatch_core.store import ledger
 from vuswatch_core.store.backup_file import DamagedBackupError, open_backup
 from vuswatch_core.store.database import Store, open_store
 from vuswatch_core.store.migrate import MIGRATIONS, migrate
-from vuswatch_core.synthetic.plan import Plan
-from vuswatch_core.synthetic.releases import write_vcv
+from vuswatch_study.synthetic.plan import Plan
+from vuswatch_study.synthetic.releases import write_vcv
 
 PLAN = Plan(40, weekly_change=0.2)
 # What a later version might add: a cycle of foreign keys, a trigger, generated columns, and awkward values.

@@ -5,16 +5,16 @@ from contextlib import closing
 import pytest
 from kombu.exceptions import ContentDisallowed, OperationalError
 from kombu.serialization import loads, prepare_accept_content
+from vuswatch_workers.celery_app import make_app
+from vuswatch_workers.context import Context
+from vuswatch_workers.registry import JOBS
 
 from deploy.stack import wait_until
 from tests.support.triton import free_ports
+from vuswatch_core.jobs import ledger
 from vuswatch_core.jobs.priorities import JobPriority
 from vuswatch_core.settings import Settings
-from vuswatch_core.store import ledger
 from vuswatch_core.store.database import Store
-from workers.celery_app import make_app
-from workers.context import Context
-from workers.registry import JOBS
 
 
 def app_for(url):
@@ -42,11 +42,11 @@ def test_an_outage_of_postgresql_is_not_held_against_the_job(store, new_database
         return lambda connection: None
 
     monkeypatch.setitem(JOBS, "cut off", cut_off)
-    monkeypatch.setattr("workers.celery_app._OUTAGE_PAUSE_SECONDS", 0)
+    monkeypatch.setattr("vuswatch_workers.celery_app._OUTAGE_PAUSE_SECONDS", 0)
     with store.connect() as connection:
         ledger.enqueue(connection, "cut off", JobPriority.LITERATURE)
     with Store(new_database()).connect() as admin, closing(Context(store)) as context:
-        monkeypatch.setattr("workers.celery_app.Context", lambda *_: context)
+        monkeypatch.setattr("vuswatch_workers.celery_app.Context", lambda *_: context)
         make_app(store, Settings(), "redis://127.0.0.1").tasks["vuswatch.run_job"].run(1)
     with store.connect() as connection:
         job = ledger.claim(connection, 30)

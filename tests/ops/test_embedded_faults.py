@@ -15,8 +15,8 @@ from tests.support.stack import assert_same, table, undisturbed
 from vuswatch_core.settings import Settings
 from vuswatch_core.store.database import Store, open_store
 from vuswatch_core.store.embedded import Embedded, short_path
-from vuswatch_core.synthetic.plan import Plan
-from vuswatch_core.synthetic.releases import write_vcv
+from vuswatch_study.synthetic.plan import Plan
+from vuswatch_study.synthetic.releases import write_vcv
 
 
 def test_a_killed_command_loses_nothing(cli, home, new_database, tmp_path, monkeypatch):

@@ -8,9 +8,9 @@ import pytest
 from deploy.stack import wait_until
 from tests.support.ncbi import WEEKLY
 from tests.support.review import add_panel
-from vuswatch_core.synthetic.history import expected
-from vuswatch_core.synthetic.plan import Plan
-from vuswatch_core.synthetic.releases import write_vcv
+from vuswatch_study.synthetic.history import expected
+from vuswatch_study.synthetic.plan import Plan
+from vuswatch_study.synthetic.releases import write_vcv
 
 PLAN = Plan(30, weekly_change=0.2)
 

@@ -4,11 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from lxml import etree
-
-from producer.readers import source
-from producer.readers.cutter import cut_records, read_root
-from producer.readers.source import MalformedError
-from producer.readers.tabular import cut_lines
+from vuswatch_producer.readers import source
+from vuswatch_producer.readers.cutter import cut_records, read_root
+from vuswatch_producer.readers.source import MalformedError
+from vuswatch_producer.readers.tabular import cut_lines
 
 seeded = settings(derandomize=True, deadline=None, max_examples=300, database=None)
 DECOYS = ["</Rec>", "<Rec>", "</Root>", "<![CDATA[", "<!- ", "<?", "]] >", " ", "é"]

@@ -1,9 +1,9 @@
 import random
 
 import numpy as np
+from vuswatch_producer import hashes
+from vuswatch_producer.hashes import RecordIndex
 
-from producer import hashes
-from producer.hashes import RecordIndex
 from vuswatch_core.store.database import Store
 from vuswatch_core.store.migrate import migrate
 

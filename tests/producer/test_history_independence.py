@@ -5,14 +5,14 @@ from dataclasses import replace
 from datetime import date, timedelta
 
 import pytest
+from vuswatch_producer import hashes
 
-from producer import hashes
 from tests.support.releases import EXPERT, FLAGGED, NO_CRITERIA, SINGLE, VUS, rcv, sub, table, text, variant_table, vcv
 from tests.support.scoring import load
+from vuswatch_core.priority import submissions
 from vuswatch_core.priority.listing import ranked
 from vuswatch_core.priority.row import TABLE_COLUMNS
 from vuswatch_core.ranking.rules import Direction
-from vuswatch_core.store import submissions
 from vuswatch_core.store.database import Store
 
 CHOICES = {

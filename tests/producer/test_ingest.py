@@ -3,16 +3,16 @@ from dataclasses import replace
 from datetime import date, timedelta
 
 import pytest
+from vuswatch_producer import diff, guards, hashes, parallel, releases, rendering, staging
+from vuswatch_producer import ingest as ingesting
+from vuswatch_producer.ingest import Options, ingest
+from vuswatch_producer.readers import xml
 
-from producer import diff, guards, hashes, parallel, releases, rendering, staging
-from producer import ingest as ingesting
-from producer.ingest import Options, ingest
-from producer.readers import xml
 from tests.support.releases import FLAGGED, rcv, sub, table, text, variant_table, vcv
 from tests.support.scoring import load
 from vuswatch_core.errors import UserError
+from vuswatch_core.priority import submissions, variants
 from vuswatch_core.priority.listing import ranked
-from vuswatch_core.store import submissions, variants
 from vuswatch_core.store.database import Store
 
 A, B = sub(1, 10, summary=text(0.9)), sub(2, 20, "Pathogenic")

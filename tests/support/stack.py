@@ -10,9 +10,9 @@ import psutil
 import pytest
 import redis
 from prometheus_client.parser import text_string_to_metric_families
+from vuswatch_producer.ingest import Options
 
 from deploy.stack import PORTS, PROCFILE, Stack, wait_until
-from producer.ingest import Options
 from tests.support.ncbi import WEEKLY, Ncbi
 from tests.support.triton import free_ports
 from vuswatch.choosing import Scoring

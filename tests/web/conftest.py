@@ -9,7 +9,7 @@ from tests.support.review import Weeks, add_panel
 from vuswatch.web.app import create_app
 from vuswatch.web.settings import WebSettings
 from vuswatch_core.review import accounts
-from vuswatch_core.review.terms import Role, Secret
+from vuswatch_core.review.terms import PanelRole, Secret
 
 
 class Browser(TestClient):
@@ -17,7 +17,7 @@ class Browser(TestClient):
         """As an administrator, unless a role is given."""
         account = accounts.add(db, name, admin=role is None)
         if panel:
-            accounts.grant(db, account, panel.id, Role(role))
+            accounts.grant(db, account, panel.id, PanelRole(role))
         self.get("/sign-in", params={"key": accounts.issue(db, account, Secret.LINK), "next": "/account"})
         self.csrf = re.search(r'name="csrf" value="(\w+)"', self.get("/account").text)[1]
         return account

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from python_calamine import CalamineWorkbook
 
-from vuswatch_core.export import NOTICE
+from vuswatch_core.files.export import NOTICE
 from vuswatch_core.priority.row import QUEUE_COLUMNS
 from vuswatch_core.review import accounts, queue
 

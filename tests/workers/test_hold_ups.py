@@ -4,17 +4,18 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
+from vuswatch_producer.ingest import ingest
+from vuswatch_workers import templates
+from vuswatch_workers.drain import Watcher
+from vuswatch_workers.drain import drain as drain_ledger
 
 from deploy.stack import wait_until
-from producer.ingest import ingest
 from tests.support.releases import sub, text, vcv
 from tests.support.scoring import StatedContext, drain
 from vuswatch_core.errors import OutageError
+from vuswatch_core.jobs import ledger
 from vuswatch_core.jobs.stalls import why_scoring_is_stopped
-from vuswatch_core.store import ledger, submissions
-from workers import templates
-from workers.drain import Watcher
-from workers.drain import drain as drain_ledger
+from vuswatch_core.priority import submissions
 
 JAN = "2025-01-06"
 

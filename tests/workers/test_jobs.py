@@ -4,14 +4,15 @@ from threading import Thread
 
 import psycopg
 import pytest
+from vuswatch_producer.ingest import Options, ingest
+from vuswatch_workers.runner import LOST_LEASES_TO_FAIL, run
 
-from producer.ingest import Options, ingest
 from tests.support.releases import FLAGGED, sub, text, vcv
 from tests.support.scoring import StatedContext, StatedScorer, drain, load, run_jobs
 from vuswatch_core.errors import OutageError
+from vuswatch_core.jobs import ledger, scope
+from vuswatch_core.priority import models, submissions
 from vuswatch_core.priority.listing import ranked
-from vuswatch_core.store import ledger, models, scope, submissions
-from workers.runner import LOST_LEASES_TO_FAIL, run
 
 JAN, FEB = "2025-01-06", "2025-02-03"
 

@@ -12,16 +12,16 @@ from contextlib import ExitStack, contextmanager
 from operator import itemgetter
 
 import pytest
+from vuswatch_producer.fetch.release import download_folder
+from vuswatch_producer.ingest import ingest
+from vuswatch_producer.parallel import Batch, in_processes
 
 from deploy.stack import wait_until
-from producer.fetch.release import download_folder
-from producer.ingest import ingest
-from producer.parallel import Batch, in_processes
 from tests.support.releases import sub, text, vcv
 from vuswatch_core.errors import OutageError
+from vuswatch_core.jobs import ledger
 from vuswatch_core.jobs.stalls import why_scoring_is_stopped
 from vuswatch_core.metrics import gauges
-from vuswatch_core.store import ledger
 from vuswatch_core.store.database import Store
 from vuswatch_core.store.embedded import embedded_server
 from vuswatch_core.store.locks import Lock, hold
@@ -77,7 +77,7 @@ def test_a_suspended_process_loses_every_kind_of_lock_and_a_quiet_one_keeps_its_
 
 def test_an_update_goes_round_a_suspended_one_and_waits_for_a_running_one(store, home, monkeypatch, caplog):
     monkeypatch.setenv("VUSWATCH_LEASE_SECONDS", "1")
-    code = "from producer.fetch.release import *\n    with download_folder(Path(os.environ['VUSWATCH_HOME'])): stay()"
+    code = "from vuswatch_producer.fetch.release import *\n    with download_folder(Path(os.environ['VUSWATCH_HOME'])): stay()"
     with holding(f"import os; {code}") as (other,), ThreadPoolExecutor() as threads:
 
         def folder_given():

@@ -12,7 +12,7 @@ import typer
 
 from vuswatch.cli.menu import Menu
 from vuswatch_core.errors import OutageError, UserError
-from vuswatch_core.export import printable
+from vuswatch_core.files.export import printable
 
 app = typer.Typer(cls=Menu, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 

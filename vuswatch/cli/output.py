@@ -12,8 +12,8 @@ from typing import Annotated, Any
 
 import typer
 
-from vuswatch_core import export
 from vuswatch_core.errors import UserError
+from vuswatch_core.files import export
 from vuswatch_core.progress import Progress, Reporter
 
 TABLE_ROWS = 50

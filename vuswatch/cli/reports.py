@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 from vuswatch.cli.evidence import evidence_lines
 from vuswatch.cli.output import note, print_json
-from vuswatch_core.export import NOTICE, printable
+from vuswatch_core.files.export import NOTICE, printable
 
 if TYPE_CHECKING:
-    from producer.ingest import Report
+    from vuswatch_producer.ingest import Report
 
 _TERMS_SHOWN = 10
 

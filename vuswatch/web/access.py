@@ -10,7 +10,7 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from vuswatch_core.panels.panel import Panel, find
 from vuswatch_core.review import accounts
 from vuswatch_core.review.accounts import Account
-from vuswatch_core.review.terms import Role, Secret
+from vuswatch_core.review.terms import PanelRole, Secret
 from vuswatch_core.store.sql import Connection
 
 COOKIE = "vuswatch_session"
@@ -79,11 +79,11 @@ def _admin(user: User) -> Account:
 Admin = Annotated[Account, Depends(_admin)]
 
 
-def _panel_for(role: Role) -> Callable[..., Panel]:
+def _panel_for(role: PanelRole) -> Callable[..., Panel]:
     def allowed(panel: str, db: Db, user: User) -> Panel:
         found = find(db, panel)
         # Which panels exist is not told to those outside them.
-        if not found or not user.may(found.name, Role.VIEWER):
+        if not found or not user.may(found.name, PanelRole.VIEWER):
             raise HTTPException(404, f"You have no panel called {panel[:80]!r}.")
         if not user.may(found.name, role):
             raise HTTPException(403, f"This needs the {role} role in {found.name}.")
@@ -92,6 +92,6 @@ def _panel_for(role: Role) -> Callable[..., Panel]:
     return allowed
 
 
-Viewed = Annotated[Panel, Depends(_panel_for(Role.VIEWER))]
-Curated = Annotated[Panel, Depends(_panel_for(Role.CURATOR))]
-Managed = Annotated[Panel, Depends(_panel_for(Role.MANAGER))]
+Viewed = Annotated[Panel, Depends(_panel_for(PanelRole.VIEWER))]
+Curated = Annotated[Panel, Depends(_panel_for(PanelRole.CURATOR))]
+Managed = Annotated[Panel, Depends(_panel_for(PanelRole.MANAGER))]

@@ -14,11 +14,11 @@ from vuswatch.web.routes.variants import found_variant
 from vuswatch.web.schemas import Page
 from vuswatch_core.alerts import history
 from vuswatch_core.panels.panel import Panel, describe
+from vuswatch_core.priority import status
 from vuswatch_core.priority.row import QueueRow
 from vuswatch_core.review import decisions, queue
 from vuswatch_core.review.dossier import dossier
-from vuswatch_core.review.settling import settle
-from vuswatch_core.store import status
+from vuswatch_core.review.recheck import recheck_decisions
 from vuswatch_core.store.sql import Connection, Row
 
 router = APIRouter(prefix="/api", generate_unique_id_function=lambda route: route.name)
@@ -113,7 +113,7 @@ def undo(db: Db, user: User, panel: Curated, number: int) -> Row:
 @router.get("/panels/{panel}/actions", response_model=Page[schemas.Action])
 def audit(request: Request, db: Db, panel: Viewed, window: Window) -> Row:
     """The audit trail, newest first."""
-    settle(db)
+    recheck_decisions(db)
     rows = decisions.trail(db, panel.id, limit=window.limit + 1, offset=window.offset)
     return _page(request, window, rows[: window.limit], decisions.count(db, panel.id), more=len(rows) > window.limit)
 

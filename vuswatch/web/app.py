@@ -15,7 +15,7 @@ from vuswatch.web.access import Db, User, require_own_form
 from vuswatch.web.rendering import page
 from vuswatch.web.routes import panel_settings, panels, people, queues, releases, variants
 from vuswatch.web.settings import WebSettings
-from vuswatch_core.export import NOTICE
+from vuswatch_core.files.export import NOTICE
 from vuswatch_core.store.database import Store, configure
 from vuswatch_core.store.sql import Connection
 

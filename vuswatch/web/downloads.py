@@ -10,8 +10,8 @@ from fastapi.responses import StreamingResponse
 from pydantic import Field
 
 from vuswatch_core.panels.panel import Panel
+from vuswatch_core.priority import status
 from vuswatch_core.review import queue
-from vuswatch_core.store import status
 from vuswatch_core.store.sql import Connection
 
 Format = Literal["tsv", "csv", "xlsx", "json"]

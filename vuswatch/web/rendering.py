@@ -11,13 +11,13 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from vuswatch.web import reading
 from vuswatch.web.access import form_token
-from vuswatch_core.export import NOTICE
+from vuswatch_core.files.export import NOTICE
 from vuswatch_core.panels.panel import Panel
+from vuswatch_core.priority import status
 from vuswatch_core.ranking.explanations import NOT_SCORED
+from vuswatch_core.ranking.lof import DOUBTS
 from vuswatch_core.ranking.rules import HIGH
-from vuswatch_core.review.lof import DOUBTS
 from vuswatch_core.review.terms import DONE
-from vuswatch_core.store import status
 from vuswatch_core.store.sql import Connection
 
 CLASSES = {"P/LP": "pathogenic", "VUS": "uncertain", "B/LB": "benign", "conflicting": "conflicting"}

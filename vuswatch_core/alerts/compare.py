@@ -10,9 +10,9 @@ from psycopg.types.json import Jsonb
 
 from vuswatch_core.alerts.rules import FLIP_DAYS, Event, Reason, Watch, judge
 from vuswatch_core.alerts.timeline import Step, Version, deciding_sentences, states
+from vuswatch_core.clinvar.calls import Call
 from vuswatch_core.clinvar.vocabulary import Label
 from vuswatch_core.panels.panel import Panel
-from vuswatch_core.ranking.calls import Call
 from vuswatch_core.ranking.rules import voters
 from vuswatch_core.store.sql import Connection, Row, queries, script
 

@@ -7,7 +7,7 @@ from pathlib import PurePath
 from textwrap import shorten
 from urllib.parse import quote
 
-from vuswatch_core.export import NOTICE, printable
+from vuswatch_core.files.export import NOTICE, printable
 from vuswatch_core.store.sql import Row
 
 MOST_ROWS = 20

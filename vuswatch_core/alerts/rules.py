@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import NamedTuple
 
+from vuswatch_core.clinvar.calls import UNCLASSIFIED, Call, aggregate, latest_by_lab
 from vuswatch_core.clinvar.vocabulary import VUS_HIGH, Label
-from vuswatch_core.ranking.calls import UNCLASSIFIED, Call, aggregate, latest_by_lab
 from vuswatch_core.ranking.rules import HIGH, Direction, rank_variant
 
 FLIP_DAYS = 90

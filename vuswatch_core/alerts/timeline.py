@@ -11,9 +11,9 @@ from textwrap import shorten
 from typing import Any, NamedTuple
 
 from vuswatch_core.alerts.rules import Snapshot
+from vuswatch_core.clinvar.calls import Call, aggregate
 from vuswatch_core.clinvar.vocabulary import Label
-from vuswatch_core.ranking.calls import Call, aggregate
-from vuswatch_core.review.novelty import clauses
+from vuswatch_core.evidence.novelty import clauses
 from vuswatch_core.text.clean import clean
 from vuswatch_core.text.split import spans
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from vuswatch_core.ranking.calls import Call
-from vuswatch_core.review.novelty import pmid_spans
+from vuswatch_core.clinvar.calls import Call
+from vuswatch_core.evidence.novelty import pmid_spans
 from vuswatch_core.text.prepared import Direction, EvidenceType
 
 Row = dict[str, Any]

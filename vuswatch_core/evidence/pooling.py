@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from vuswatch_core.clinvar.calls import Call, aggregate
 from vuswatch_core.evidence.matrix import TYPES, cited_in, wording
-from vuswatch_core.ranking.calls import Call, aggregate
 from vuswatch_core.text.prepared import Direction, Prepared, Sentence
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from psycopg.types.json import Jsonb
 
-from vuswatch_core.review.novelty import pmids
+from vuswatch_core.evidence.novelty import pmids
 from vuswatch_core.store.sql import Connection, Row, queries
 
 if TYPE_CHECKING:

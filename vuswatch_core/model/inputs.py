@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from vuswatch_core import tables
+from vuswatch_core import files
 from vuswatch_core.errors import UserError
-from vuswatch_core.tables.jsonl import is_json_lines, read_objects
+from vuswatch_core.files.jsonl import is_json_lines, read_objects
 from vuswatch_core.text.prepared import MIN_CHARACTERS
 
 TEXT_COLUMNS = ("text", "summary")
@@ -32,7 +32,7 @@ def read_inputs(path: Path) -> Iterable[Input]:
     """Read JSON Lines, a JSON array, a table with a `text` column, or one summary a line. `-` is standard input."""
     if path.is_file() and path.stat().st_size > STREAM_FROM_BYTES and is_json_lines(path):
         return (_from_json(fields, where) for where, fields in read_objects(path))
-    source = tables.from_path(path)
+    source = files.from_path(path)
     suffixes = {suffix.lower() for suffix in path.suffixes}
     if not source.text.strip():
         return []
@@ -40,7 +40,7 @@ def read_inputs(path: Path) -> Iterable[Input]:
         return [_from_json(value, f"{source.name}, {place}") for place, value in _json_values(source)]
     lines = [line for line in source.text.split("\n") if line.strip()]
     if source.sheets or suffixes & _TABLE_SUFFIXES or _has_header(lines):
-        table = tables.read_table(source, TEXT_COLUMNS)
+        table = files.read_table(source, TEXT_COLUMNS)
         text, key = table.require(*TEXT_COLUMNS), table.find(*ID_COLUMNS)
         return [Input(row.cells[text], None if key is None else row.cells[key]) for row in table.rows]
     if lines[0].startswith(("<?xml", "<ClinVar", "<ReleaseSet")):
@@ -58,7 +58,7 @@ def _has_header(lines: list[str]) -> bool:
     return False
 
 
-def _json_values(source: tables.Source) -> Iterator[tuple[str, object]]:
+def _json_values(source: files.Source) -> Iterator[tuple[str, object]]:
     if source.text.lstrip().startswith("["):
         items = _parse(source.text, source.name, 1)
         assert isinstance(items, list)

@@ -6,9 +6,9 @@ from enum import Enum, auto
 
 from vuswatch_core.clinvar import genes, genome
 from vuswatch_core.clinvar.names import SYMBOL, Change, Identifier, Registry, parse, tidy
+from vuswatch_core.files import Table, fold
 from vuswatch_core.panels.entries import is_date, is_number
 from vuswatch_core.panels.freeform import NOT_SYMBOLS
-from vuswatch_core.tables import Table, fold
 
 
 class Column(Enum):

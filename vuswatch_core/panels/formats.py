@@ -11,9 +11,9 @@ from typing import Any
 from vuswatch_core.clinvar import genes, genome
 from vuswatch_core.clinvar.names import SYMBOL
 from vuswatch_core.errors import UserError
+from vuswatch_core.files import Source
 from vuswatch_core.panels.columns import chromosome
 from vuswatch_core.panels.entries import Entry, gene, unreadable, variant
-from vuswatch_core.tables import Source
 
 RATINGS = {"green": 3, "amber": 2, "red": 1}
 """PanelApp's confidence levels. Some exports give green as 4."""

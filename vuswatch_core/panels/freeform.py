@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from vuswatch_core.clinvar import genes
 from vuswatch_core.clinvar.names import SYMBOL, Change, parse, part_kind, tidy
+from vuswatch_core.files import Row
 from vuswatch_core.panels.entries import Entry, Holds, Kind, gene, is_date, is_number, unreadable, variant
-from vuswatch_core.tables import Row
 
 NOT_SYMBOLS = frozenset({"AD", "AR", "XL", "XLR", "XLD", "YES", "NO", "TRUE", "FALSE", "X", "Y", "MT", "NA", "VUS"})
 """Common in remarks and in a list's other columns. AR is a gene too, and is taken as one where a gene stands."""

@@ -7,16 +7,16 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
-from vuswatch_core import tables
+from vuswatch_core import files
 from vuswatch_core.clinvar import genes, genome
 from vuswatch_core.clinvar.names import SYMBOL, parse
 from vuswatch_core.errors import UserError
+from vuswatch_core.files import Row, Source, Table
 from vuswatch_core.panels import columns, formats, table_rows
 from vuswatch_core.panels.columns import Column
 from vuswatch_core.panels.entries import Entry, Holds, Kind, is_date, is_number, lacks_build, on_build, unreadable
 from vuswatch_core.panels.freeform import NOT_SYMBOLS, from_lines, is_aside, line_entries
 from vuswatch_core.panels.table_rows import Columns
-from vuswatch_core.tables import Row, Source, Table
 
 MAX_BYTES = 50_000_000
 MAX_ENTRIES = 100_000
@@ -73,7 +73,7 @@ def read_argument(argument: str, reading: Reading, folder: str = "") -> Listed:
     path = os.path.join(folder, os.path.expanduser(argument))  # noqa: PTH111, PTH118
     # Unlike Path.exists, this takes a typed list that is longer than any file name.
     if argument == "-" or (os.path.exists(path) and not os.path.isdir(path)):  # noqa: PTH110, PTH112
-        return read_list(tables.from_path("-" if argument == "-" else path, MAX_BYTES), reading)
+        return read_list(files.from_path("-" if argument == "-" else path, MAX_BYTES), reading)
     typed = line_entries(argument, reading.holds)
     if any(parse(found.text).problem and _FILE_NAME.search(found.text) for found in typed):
         raise UserError(f"there is no file {argument}")
@@ -161,7 +161,7 @@ def _has_header(source: Source) -> bool:
 
 
 def _with_header(source: Source) -> Table | None:
-    if not (table := tables.find_table(source, columns.HEADERS)):
+    if not (table := files.find_table(source, columns.HEADERS)):
         return None
     found, _ = columns.recognise(table)
     return table if table_rows.names_genes(found) or table_rows.names_variants(found) else None
@@ -222,7 +222,7 @@ def _is_comment(row: Row, found: Columns) -> bool:
 
 
 def _without_header(source: Source, reading: Reading, notes: list[str]) -> list[Entry]:
-    rows = [row for row in tables.read_rows(source) if not is_aside(row)]
+    rows = [row for row in files.read_rows(source) if not is_aside(row)]
     if len(rows) > MAX_ENTRIES:
         raise UserError(f"{source.name} has more than the limit of {MAX_ENTRIES:,} entries")
     table = _as_table(source.name, rows)

@@ -7,10 +7,10 @@ from itertools import islice
 
 from vuswatch_core.clinvar import genes, genome, hgvs
 from vuswatch_core.clinvar.names import SYMBOL, Change, parse, tidy
+from vuswatch_core.files import Row, Table
 from vuswatch_core.panels.columns import MISSING, POSITIONAL, Column, chromosome, is_transcript
 from vuswatch_core.panels.entries import Entry, Holds, Kind, gene, is_number, unreadable, variant
 from vuswatch_core.panels.freeform import cut, line_entries
-from vuswatch_core.tables import Row, Table
 
 Columns = dict[Column, int]
 

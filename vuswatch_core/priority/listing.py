@@ -12,11 +12,11 @@ from typing import Generic, TypeVar
 
 from psycopg.pq import TransactionStatus
 
+from vuswatch_core.clinvar.calls import Call, aggregate
 from vuswatch_core.clinvar.vocabulary import Label
 from vuswatch_core.panels.panel import Panel
 from vuswatch_core.priority.filters import DecisionState, Filters, Sort, View
 from vuswatch_core.priority.row import QueueRow, queue_row
-from vuswatch_core.ranking.calls import Call, aggregate
 from vuswatch_core.ranking.rules import Direction
 from vuswatch_core.store.sql import Connection, Row, one, queries, stream
 

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from vuswatch_core.clinvar.calls import Aggregate, Call, aggregate, latest_by_lab
 from vuswatch_core.clinvar.vocabulary import Label
-from vuswatch_core.ranking.calls import Aggregate, Call, aggregate, latest_by_lab
 from vuswatch_core.ranking.rules import voters
 
 NOT_SCORED = {

@@ -6,8 +6,8 @@ from datetime import date
 from enum import StrEnum
 from typing import NamedTuple
 
+from vuswatch_core.clinvar.calls import Call, aggregate, latest_by_lab
 from vuswatch_core.clinvar.vocabulary import VUS_HIGH, VUS_LOW, Label
-from vuswatch_core.ranking.calls import Call, aggregate, latest_by_lab
 
 HIGH = 0.8
 

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from xxhash import xxh32_intdigest
 
 from vuswatch_core.clinvar import hgvs
+from vuswatch_core.clinvar.calls import CONFLICTING
 from vuswatch_core.clinvar.effects import Effect, effect_of
 from vuswatch_core.clinvar.vocabulary import Label
-from vuswatch_core.ranking.calls import CONFLICTING
 
 LARGE_BASES = 1_000
 # Positions of different kinds are kept far apart, since a distance between them would mean nothing.

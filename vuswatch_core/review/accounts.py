@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from vuswatch_core.errors import UserError
-from vuswatch_core.review.terms import Role, Secret
+from vuswatch_core.review.terms import PanelRole, Secret
 from vuswatch_core.store.sql import Connection, queries
 
 _SQL = queries(__file__)
@@ -29,9 +29,11 @@ class Account:
     roles: Mapping[str, str]
     """By panel name."""
 
-    def may(self, panel: str, role: Role | str) -> bool:
-        order = list(Role)
-        return self.admin or (panel in self.roles and order.index(Role(self.roles[panel])) >= order.index(Role(role)))
+    def may(self, panel: str, role: PanelRole | str) -> bool:
+        order = list(PanelRole)
+        return self.admin or (
+            panel in self.roles and order.index(PanelRole(self.roles[panel])) >= order.index(PanelRole(role))
+        )
 
 
 def accounts(connection: Connection, *, name: str | None = None, account_id: int | None = None) -> list[Account]:
@@ -62,7 +64,7 @@ def remove(connection: Connection, account: Account) -> None:
     connection.execute(_SQL["remove"], [account.id])
 
 
-def grant(connection: Connection, account: Account, panel_id: int, role: Role | None) -> None:
+def grant(connection: Connection, account: Account, panel_id: int, role: PanelRole | None) -> None:
     """Set the user's role in a panel. None takes it away."""
     if role:
         connection.execute(_SQL["grant"], [account.id, panel_id, role.value])

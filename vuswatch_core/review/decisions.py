@@ -6,7 +6,7 @@ from datetime import date, timedelta
 
 from vuswatch_core.errors import UserError
 from vuswatch_core.review import accounts
-from vuswatch_core.review.terms import DONE, Role, Verb
+from vuswatch_core.review.terms import DONE, PanelRole, Verb
 from vuswatch_core.store.sql import Connection, Row, one, queries
 
 SQL = queries(__file__)
@@ -72,7 +72,7 @@ def _checked_assignee(connection: Connection, panel: str, decision: Decision) ->
     if decision.verb not in (Verb.ASSIGN, Verb.TAKE) or decision.assignee in (None, "", "nobody"):
         return None
     account = accounts.named(connection, str(decision.assignee))
-    if not account.may(panel, Role.CURATOR):
+    if not account.may(panel, PanelRole.CURATOR):
         raise UserError(f"{account.name} is not a curator of {panel}")
     return account.name
 

@@ -1,11 +1,12 @@
 """Everything that a curator reads about one variant."""
 
+from vuswatch_core.evidence import novelty
 from vuswatch_core.panels.panel import Panel
+from vuswatch_core.priority import variants
+from vuswatch_core.ranking.lof import lof_doubt
 from vuswatch_core.ranking.rules import HIGH
-from vuswatch_core.review import decisions, novelty
-from vuswatch_core.review.lof import lof_doubt
-from vuswatch_core.review.settling import settle
-from vuswatch_core.store import variants
+from vuswatch_core.review import decisions
+from vuswatch_core.review.recheck import recheck_decisions
 from vuswatch_core.store.sql import Connection, Row, queries
 
 SQL = queries(__file__)
@@ -26,7 +27,7 @@ def dossier(connection: Connection, variation_id: int, panel: Panel | None = Non
         "lof_doubt": lof_doubt(variant["consequence"], variant["name"], variant["haploinsufficiency"], summaries),
     }
     if panel:
-        settle(connection)
+        recheck_decisions(connection)
         variant["decision"] = decisions.current(connection, panel.id, variation_id)
         variant["audit"] = decisions.trail(connection, panel.id, variation_id=variation_id)
     return variant

@@ -1,9 +1,9 @@
 """Saves a panel together with the work that the change brings."""
 
+from vuswatch_core.jobs import scope
 from vuswatch_core.panels import editing
 from vuswatch_core.panels.editing import Edit
 from vuswatch_core.panels.panel import Panel
-from vuswatch_core.store import scope
 from vuswatch_core.store.sql import Connection
 
 

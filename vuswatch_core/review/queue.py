@@ -6,13 +6,12 @@ from typing import IO
 
 from pydantic import Field
 
-from vuswatch_core import export
+from vuswatch_core.files import export
 from vuswatch_core.panels.panel import Panel
-from vuswatch_core.priority import listing
+from vuswatch_core.priority import listing, status
 from vuswatch_core.priority.filters import DecisionState, Filters, View
 from vuswatch_core.priority.row import QUEUE_COLUMNS, QueueRow
-from vuswatch_core.review.settling import settle
-from vuswatch_core.store import status
+from vuswatch_core.review.recheck import recheck_decisions
 from vuswatch_core.store.sql import Connection, Row
 
 
@@ -30,14 +29,14 @@ def view(panel: Panel | None, filters: QueueFilters) -> View:
 def page(
     connection: Connection, panel: Panel | None, filters: QueueFilters, limit: int, offset: int = 0
 ) -> listing.Page[QueueRow]:
-    settle(connection)
+    recheck_decisions(connection)
     return listing.page(connection, filters, view(panel, filters), limit, offset)
 
 
 def rows(
     connection: Connection, panel: Panel | None, filters: QueueFilters, limit: int | None = None
 ) -> Generator[Row, None, None]:
-    settle(connection)
+    recheck_decisions(connection)
     with closing(listing.listed(connection, filters, view(panel, filters), limit)) as listed:
         for row in listed:
             yield {**row, "notice": export.NOTICE if row["rank"] == 1 else None}

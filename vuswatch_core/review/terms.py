@@ -3,7 +3,7 @@
 from enum import StrEnum
 
 
-class Role(StrEnum):
+class PanelRole(StrEnum):
     """Each includes those before it."""
 
     VIEWER = "viewer"

@@ -1,5 +1,5 @@
 -- The whole schema of a store, for reading. Stores are built by the files in migrations/, never by this one.
--- A new migration changes this file in the same commit: tests/store/test_schema.py shows where the two differ.
+-- A new migration changes this file in the same commit: tests/core/store/test_schema.py shows where the two differ.
 -- Columns stand in the order in which the migrations add them.
 
 -- The numbers of the migrations that this store has had.

@@ -62,7 +62,7 @@ def list_outbox(
     with open_store(if_missing="refuse") as store, store.connect() as connection:
         panel_id = _panel_id(connection, panel)
         if send:
-            from workers.alert import finish  # it loads the text pipeline, which listing does without
+            from vuswatch_workers.alert import finish
 
             outbox.retry_now(connection)
             finish(store)

@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from vuswatch_producer.ingest import Options
 
-from producer.ingest import Options
 from vuswatch import backtest as backtesting
 from vuswatch.choosing import Scoring
 from vuswatch.cli import options
 from vuswatch.cli.output import Format, FormatOption, JsonOption, note, print_json, print_rows
 from vuswatch_core import logs
-from vuswatch_core.backtest.measures import COLUMNS
+from vuswatch_study.backtest.measures import COLUMNS
 
 app = typer.Typer()
 

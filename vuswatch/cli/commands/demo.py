@@ -14,7 +14,8 @@ _ROWS = 12
 @app.command()
 def demo() -> None:
     """Load two made-up releases into a home of their own, and show the table, an alert and a plot."""
-    from producer.ingest import Options
+    from vuswatch_producer.ingest import Options
+
     from vuswatch.choosing import Scoring
     from vuswatch.cli.reports import print_release, provenance
     from vuswatch.pipeline import pipeline
@@ -28,7 +29,7 @@ def demo() -> None:
     from vuswatch_core.settings import Settings
     from vuswatch_core.store.database import open_store
     from vuswatch_core.store.migrate import migrate
-    from vuswatch_core.synthetic.demo import GENES, demo_releases
+    from vuswatch_study.synthetic.demo import GENES, demo_releases
 
     home = Settings().home.expanduser().resolve() / "demo"
     settings = Settings(home=home, database_url=None, broker_url=None, triton_url=None)

@@ -14,10 +14,10 @@ from vuswatch.cli.options import SentenceModel
 from vuswatch_core.errors import UserError
 from vuswatch_core.model.checkpoint import DEFAULT_MODEL, resolve
 from vuswatch_core.text.prepared import Filter
-from vuswatch_core.validation import pages, study
-from vuswatch_core.validation.assays import AssayFile, read_assays
-from vuswatch_core.validation.embeddings import require_umap
-from vuswatch_core.validation.functional import Shares
+from vuswatch_study.validation import pages, study
+from vuswatch_study.validation.assays import AssayFile, read_assays
+from vuswatch_study.validation.embeddings import require_umap
+from vuswatch_study.validation.functional import Shares
 
 app = typer.Typer()
 

@@ -10,17 +10,17 @@ from vuswatch.cli import output
 from vuswatch.cli.commands.score import CheckOption
 from vuswatch.cli.options import SentenceModel
 from vuswatch_core.errors import UserError
-from vuswatch_core.export import printable
+from vuswatch_core.files.export import printable
 from vuswatch_core.model import sanity
 from vuswatch_core.model.checkpoint import DEFAULT_MODEL, resolve
 from vuswatch_core.model.scorer import open_scorer
+from vuswatch_core.priority import models, variants
+from vuswatch_core.priority.models import Model
 from vuswatch_core.settings import Settings
-from vuswatch_core.store import models, variants
 from vuswatch_core.store.database import connected
-from vuswatch_core.store.models import Model
 from vuswatch_core.text.prepare import Preparer
 from vuswatch_core.text.prepared import Filter
-from vuswatch_core.validation import explanation
+from vuswatch_study.validation import explanation
 
 app = typer.Typer()
 
@@ -58,7 +58,7 @@ def explain(
 
     result = {"scv": scv, **explanation.explain(text, preparer, checkpoint, scorer, factors)}
     if html:
-        from vuswatch_core.validation import pages  # imports scikit-learn
+        from vuswatch_study.validation import pages
 
         pages.write_file(html, pages.explanation_page(result))
     if as_json:

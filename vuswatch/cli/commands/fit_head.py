@@ -11,14 +11,14 @@ from vuswatch.cli import output
 from vuswatch.pipeline import pipeline
 from vuswatch_core.errors import UserError
 from vuswatch_core.model.checkpoint import DEFAULT_MODEL
+from vuswatch_core.priority import models
 from vuswatch_core.settings import Settings
-from vuswatch_core.store import models
 from vuswatch_core.store.database import connected, open_store
 from vuswatch_core.text.prepared import Filter
-from vuswatch_core.training.card import figures_table
-from vuswatch_core.training.recipe import Recipe, Tuning
-from vuswatch_core.training.run import output_folder
-from vuswatch_core.training.stored import sample_summaries
+from vuswatch_study.training.card import figures_table
+from vuswatch_study.training.recipe import Recipe, Tuning
+from vuswatch_study.training.run import output_folder
+from vuswatch_study.training.stored import sample_summaries
 
 app = typer.Typer()
 
@@ -48,7 +48,7 @@ def fit_head(
         head_only=True,
     )
     with output_folder(folder):
-        from vuswatch_core.training.train import train  # imports torch
+        from vuswatch_study.training.train import train
 
         record = train(rows, recipe, folder, output.TERMINAL)
     print(figures_table(record))

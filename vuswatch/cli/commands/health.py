@@ -7,11 +7,11 @@ from http.client import HTTPConnection, HTTPException
 import typer
 
 from vuswatch_core.errors import OutageError, UserError
+from vuswatch_core.jobs import ledger
 from vuswatch_core.jobs.stalls import why_scoring_is_stopped
 from vuswatch_core.metrics.exporter import MetricsSettings
 from vuswatch_core.model.settings import TritonSettings
 from vuswatch_core.settings import Settings
-from vuswatch_core.store import ledger
 from vuswatch_core.store.database import connected
 
 app = typer.Typer()

@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from vuswatch_producer.ingest import Options
 
-from producer.ingest import Options
 from vuswatch.choosing import Scoring
 from vuswatch.cli import options
 from vuswatch.cli.output import TERMINAL, JsonOption

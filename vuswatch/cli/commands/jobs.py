@@ -17,7 +17,7 @@ from vuswatch.cli.output import (
 )
 from vuswatch.pipeline import pipeline
 from vuswatch_core.errors import UserError
-from vuswatch_core.store import ledger
+from vuswatch_core.jobs import ledger
 from vuswatch_core.store.database import connected, open_store
 
 app = typer.Typer()

@@ -5,24 +5,24 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from vuswatch_workers.literature import search_due
 
 from vuswatch.cli import output
 from vuswatch.cli.evidence import PASSAGES_SHOWN, paper_lines
 from vuswatch.cli.output import Format, FormatOption
 from vuswatch_core.errors import UserError
-from vuswatch_core.export import printable
+from vuswatch_core.files.export import printable
 from vuswatch_core.literature import classifier, europepmc, shelf, synonyms
 from vuswatch_core.literature.search import search as search_papers
 from vuswatch_core.literature.settings import LiteratureSettings
 from vuswatch_core.literature.synonyms import Names
+from vuswatch_core.priority.variants import find
 from vuswatch_core.store.database import connected
 from vuswatch_core.store.sql import Connection
-from vuswatch_core.store.variants import find
-from workers.literature import search_due
 
 if TYPE_CHECKING:
-    from vuswatch_core.literature.dataset import Parts
-    from vuswatch_core.literature.training import Training
+    from vuswatch_study.literature.dataset import Parts
+    from vuswatch_study.literature.training import Training
 
 app = typer.Typer()
 literature = typer.Typer(no_args_is_help=True)
@@ -99,7 +99,7 @@ def update() -> None:
 
 
 def _split(file: Path, seed: int) -> "Parts":
-    from vuswatch_core.literature import dataset
+    from vuswatch_study.literature import dataset
 
     parts, gap = dataset.split(dataset.read_examples(file), seed)
     if gap > dataset.TOLERANCE:
@@ -108,7 +108,7 @@ def _split(file: Path, seed: int) -> "Parts":
 
 
 def _train(file: Path, seed: int, form: Format) -> "Training":
-    from vuswatch_core.literature import evaluation, training
+    from vuswatch_study.literature import evaluation, training
 
     parts = _split(file, seed)
     trained = training.train(parts, seed=seed)
@@ -154,7 +154,7 @@ def evaluate(
     form: FormatOption = Format.TABLE,
 ) -> None:
     """Report DAVI's Table 5, by sentence and by article."""
-    from vuswatch_core.literature import dataset, evaluation, training
+    from vuswatch_study.literature import dataset, evaluation, training
 
     if not model:
         if whole:
@@ -176,7 +176,7 @@ def curate(
     form: FormatOption = Format.CSV,
 ) -> None:
     """Print passages on ClinGen's PS3 and BS3 variants in DAVI's columns, ready to label."""
-    from vuswatch_core.literature import clingen, curation
+    from vuswatch_study.literature import clingen, curation
 
     genes = {symbol.upper() for symbol in gene or ()}
     wanted = [
@@ -207,6 +207,6 @@ def build_corpus(
     form: FormatOption = Format.CSV,
 ) -> None:
     """Print the labelled passages that the shipped classifier is trained on."""
-    from vuswatch_core.literature import corpus
+    from vuswatch_study.literature import corpus
 
     output.print_rows(map(corpus.row, corpus.build(sentences, export, abstracts)), form, corpus.SHEET)

@@ -8,9 +8,9 @@ from vuswatch.choosing import Scoring
 from vuswatch.cli import options
 from vuswatch.cli.output import TERMINAL, JsonOption, note, print_json
 from vuswatch.pipeline import pipeline
+from vuswatch_core.priority.status import status
 from vuswatch_core.settings import Settings
 from vuswatch_core.store.database import connected, open_store
-from vuswatch_core.store.status import status
 
 app = typer.Typer()
 model_app = typer.Typer()

@@ -19,16 +19,17 @@ from vuswatch.panel_files import from_environment
 from vuswatch.pipeline import pipeline
 from vuswatch_core.alerts import channels
 from vuswatch_core.errors import UserError
-from vuswatch_core.export import printable
+from vuswatch_core.files.export import printable
+from vuswatch_core.jobs import ledger
 from vuswatch_core.panels import editing
 from vuswatch_core.panels.editing import Edit
 from vuswatch_core.panels.entries import Entry, Holds, entry
 from vuswatch_core.panels.lists import Reading, read_argument
 from vuswatch_core.panels.outcome import WORDS, Outcome
 from vuswatch_core.panels.panel import Panel, describe, entries, every, get, overview
+from vuswatch_core.priority import models
 from vuswatch_core.review.panel_edits import save
 from vuswatch_core.settings import Settings
-from vuswatch_core.store import ledger, models
 from vuswatch_core.store.database import connected, open_store
 from vuswatch_core.store.sql import Connection, Row
 

@@ -27,9 +27,8 @@ def rank(
     """The prioritization table: the variants most worth another look come first."""
     from vuswatch.cli.reports import provenance
     from vuswatch_core.panels import panel as panels
-    from vuswatch_core.priority import listing
+    from vuswatch_core.priority import listing, status
     from vuswatch_core.priority.row import TABLE_COLUMNS
-    from vuswatch_core.store import status
     from vuswatch_core.store.database import connected
 
     with connected() as connection:
@@ -62,7 +61,7 @@ def show(
 ) -> None:
     """One variant: its submissions, its history, and why it is or isn't ranked."""
     from vuswatch.cli.reports import print_variant
-    from vuswatch_core.store import variants
+    from vuswatch_core.priority import variants
     from vuswatch_core.store.database import connected
 
     with connected() as connection:
@@ -78,7 +77,7 @@ def submissions(
     form: FormatOption = Format.TABLE,
 ) -> None:
     """The current submissions of every kind, with their scores."""
-    from vuswatch_core.store import submissions
+    from vuswatch_core.priority import submissions
     from vuswatch_core.store.database import connected
 
     brief = ("scv", "variation_id", "gene", "submitter", "classification", "status", "p_pathogenic")
@@ -96,7 +95,7 @@ def changes(
     form: FormatOption = Format.TABLE,
 ) -> None:
     """The submissions that a release added, changed and removed."""
-    from vuswatch_core.store import submissions
+    from vuswatch_core.priority import submissions
     from vuswatch_core.store.database import connected
 
     with connected() as connection:
@@ -111,7 +110,7 @@ def changes(
 @app.command()
 def releases(form: FormatOption = Format.TABLE) -> None:
     """The releases and excerpts that were loaded, newest first."""
-    from vuswatch_core.store import status
+    from vuswatch_core.priority import status
     from vuswatch_core.store.database import connected
 
     with connected() as connection:

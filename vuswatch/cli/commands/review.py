@@ -12,7 +12,7 @@ from vuswatch.cli.output import Format, FormatOption, LimitOption, note, print_r
 from vuswatch_core.errors import UserError
 from vuswatch_core.priority.filters import DecisionState, Lof, Sort
 from vuswatch_core.ranking.rules import REASONS, Direction
-from vuswatch_core.review.terms import DONE, Role, Verb
+from vuswatch_core.review.terms import DONE, PanelRole, Verb
 
 if TYPE_CHECKING:
     from vuswatch_core.panels.panel import Panel
@@ -76,7 +76,7 @@ def _actor(connection: "Connection", panel: "Panel", name: str | None) -> str:
             return f"{getpass.getuser()} (command line)"
         except (KeyError, OSError):
             raise UserError("this account has no login name: say who is deciding with --user") from None
-    if not (account := accounts.named(connection, name)).may(panel.name, Role.CURATOR):
+    if not (account := accounts.named(connection, name)).may(panel.name, PanelRole.CURATOR):
         raise UserError(f"{account.name} is not a curator of {panel.name}")
     return account.name
 
@@ -101,14 +101,14 @@ def decide(
 ) -> None:
     """Take up, assign, comment on, dismiss, snooze or reopen variants."""
     from vuswatch_core.panels.panel import get
+    from vuswatch_core.priority import variants
     from vuswatch_core.review import decisions
-    from vuswatch_core.review.settling import settle
-    from vuswatch_core.store import variants
+    from vuswatch_core.review.recheck import recheck_decisions
     from vuswatch_core.store.database import connected
 
     with connected() as connection:
         chosen = get(connection, panel)
-        settle(connection)
+        recheck_decisions(connection)
         ids = [variants.find(connection, identifier) for identifier in identifiers]
         decision = decisions.Decision(verb, ids, text, to, until.date() if until else None)
         _report(connection, chosen, decisions.decide(connection, chosen.id, _actor(connection, chosen, user), decision))
@@ -141,14 +141,14 @@ def audit(
 ) -> None:
     """Who decided what and when, newest first."""
     from vuswatch_core.panels.panel import get
+    from vuswatch_core.priority import variants
     from vuswatch_core.review import decisions
-    from vuswatch_core.review.settling import settle
-    from vuswatch_core.store import variants
+    from vuswatch_core.review.recheck import recheck_decisions
     from vuswatch_core.store.database import connected
 
     with connected() as connection:
         chosen = get(connection, panel)
-        settle(connection)
+        recheck_decisions(connection)
         variation_id = variants.find(connection, identifier) if identifier else None
         rows = decisions.trail(connection, chosen.id, variation_id=variation_id, limit=row_limit(form, limit))
     print_rows(rows, form, ("id", "at", "actor", "verb", "variation_ids", "detail", "note", "undone_by"))

@@ -5,9 +5,9 @@ from typing import Annotated
 import typer
 
 from vuswatch.cli.output import Format, JsonOption, print_json
-from vuswatch_core.export import cell_text, printable
+from vuswatch_core.files.export import cell_text, printable
+from vuswatch_core.priority.status import status as read_status
 from vuswatch_core.store.database import connected
-from vuswatch_core.store.status import status as read_status
 
 app = typer.Typer()
 

@@ -7,9 +7,9 @@ from typing import Annotated
 import typer
 
 from vuswatch.cli import output
-from vuswatch_core.synthetic.plan import Plan
-from vuswatch_core.synthetic.releases import write_tables, write_vcv
-from vuswatch_core.synthetic.summaries import read_texts
+from vuswatch_study.synthetic.plan import Plan
+from vuswatch_study.synthetic.releases import write_tables, write_vcv
+from vuswatch_study.synthetic.summaries import read_texts
 
 app = typer.Typer()
 

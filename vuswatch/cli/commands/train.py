@@ -5,18 +5,18 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from vuswatch_producer.releases import read_release
 
-from producer.releases import read_release
 from vuswatch.cli import output
 from vuswatch_core.errors import UserError
-from vuswatch_core.tables.jsonl import is_json_lines
+from vuswatch_core.files.jsonl import is_json_lines
 from vuswatch_core.text.prepared import Filter
-from vuswatch_core.training.card import figures_table
-from vuswatch_core.training.labelled import Labelled, from_release, read_labelled
-from vuswatch_core.training.recipe import BIOBERT, SCREEN_GENES, Recipe, Tuning
-from vuswatch_core.training.run import find_base, output_folder
-from vuswatch_core.training.sentence_labels import read_sentences
-from vuswatch_core.training.train_sentences import train_bert, train_linear
+from vuswatch_study.training.card import figures_table
+from vuswatch_study.training.labelled import Labelled, from_release, read_labelled
+from vuswatch_study.training.recipe import BIOBERT, SCREEN_GENES, Recipe, Tuning
+from vuswatch_study.training.run import find_base, output_folder
+from vuswatch_study.training.sentence_labels import read_sentences
+from vuswatch_study.training.train_sentences import train_bert, train_linear
 
 app = typer.Typer()
 
@@ -96,7 +96,7 @@ def train(
         find_base(base)
         rows = read_summaries(release, variants)
 
-        from vuswatch_core.training.train import train as run  # imports torch, so mistakes are reported first
+        from vuswatch_study.training.train import train as run
 
         record = run(rows, recipe, out, output.TERMINAL)
     if as_json:

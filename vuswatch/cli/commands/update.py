@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from vuswatch_producer.fetch import server
+from vuswatch_producer.fetch.layout import parse_month
+from vuswatch_producer.fetch.update import Wanted, keeps_store_current
+from vuswatch_producer.ingest import Options
 
-from producer.fetch import server
-from producer.fetch.layout import parse_month
-from producer.fetch.update import Wanted, keeps_store_current
-from producer.ingest import Options
 from vuswatch import watching
 from vuswatch.choosing import Scoring
 from vuswatch.cli import options

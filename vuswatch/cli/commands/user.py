@@ -12,7 +12,7 @@ from vuswatch_core.errors import UserError
 from vuswatch_core.panels.panel import get
 from vuswatch_core.review import accounts
 from vuswatch_core.review.accounts import Account
-from vuswatch_core.review.terms import Role, Secret
+from vuswatch_core.review.terms import PanelRole, Secret
 from vuswatch_core.store.database import connected
 from vuswatch_core.store.sql import Connection
 
@@ -22,7 +22,7 @@ app.add_typer(user, name="user")
 
 Panels = Annotated[list[str] | None, typer.Option("--panel", help="A panel's name. Repeat it for several.")]
 RoleOption = Annotated[
-    Role, typer.Option(case_sensitive=False, help="A viewer reads, a curator decides, a manager edits the panel.")
+    PanelRole, typer.Option(case_sensitive=False, help="A viewer reads, a curator decides, a manager edits the panel.")
 ]
 
 
@@ -33,7 +33,7 @@ def _account(name: str) -> Iterator[tuple[Connection, Account]]:
         yield connection, accounts.owner(connection) if is_owner else accounts.named(connection, name)
 
 
-def _grant(connection: Connection, account: Account, panels: list[str], role: Role | None) -> None:
+def _grant(connection: Connection, account: Account, panels: list[str], role: PanelRole | None) -> None:
     for name in panels:
         accounts.grant(connection, account, get(connection, name).id, role)
 
@@ -47,7 +47,7 @@ def _print_link(connection: Connection, account: Account) -> None:
 def add(
     name: str,
     panel: Panels = None,
-    role: RoleOption = Role.CURATOR,
+    role: RoleOption = PanelRole.CURATOR,
     admin: Annotated[bool, typer.Option("--admin", help="Manages every panel, and the users.")] = False,
 ) -> None:
     """Add a user, and print their sign-in link."""
@@ -72,7 +72,7 @@ def list_users(form: FormatOption = Format.TABLE) -> None:
 def set_role(
     name: str,
     panel: Panels = None,
-    role: RoleOption = Role.CURATOR,
+    role: RoleOption = PanelRole.CURATOR,
     remove: Annotated[bool, typer.Option("--remove", help="Take the role away.")] = False,
 ) -> None:
     """Give a user a role in panels, or take it away."""

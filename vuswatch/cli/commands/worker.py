@@ -31,6 +31,6 @@ def worker(
     concurrency = concurrency or (cores if settings.triton_url else 1)
     os.environ.setdefault("OMP_NUM_THREADS", str(max(cores // concurrency, 1)))
     with open_store(settings) as store, exporting(store, prefork=True):
-        from workers.celery_app import work  # only now may prometheus_client be imported
+        from vuswatch_workers.celery_app import work
 
         raise typer.Exit(work(store, settings, settings.broker_url.get_secret_value(), concurrency))

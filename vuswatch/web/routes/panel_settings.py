@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from vuswatch.web.access import Admin, Db, Managed, Viewed
 from vuswatch.web.rendering import page, panel_path, redirect
-from vuswatch_core import tables
+from vuswatch_core import files
 from vuswatch_core.alerts import channels
 from vuswatch_core.errors import UserError
 from vuswatch_core.panels import editing, lists
@@ -16,7 +16,7 @@ from vuswatch_core.panels.editing import Edit
 from vuswatch_core.panels.entries import Holds
 from vuswatch_core.panels.panel import Panel, describe
 from vuswatch_core.review import accounts, panel_edits
-from vuswatch_core.review.terms import Role
+from vuswatch_core.review.terms import PanelRole
 from vuswatch_core.store.sql import Connection
 
 router = APIRouter()
@@ -39,9 +39,9 @@ class PanelForm(BaseModel):
 
     def listed(self) -> lists.Listed:
         """The upload and the paste, together."""
-        sources = [tables.from_bytes("the pasted list", self.pasted.encode())] if self.pasted.strip() else []
+        sources = [files.from_bytes("the pasted list", self.pasted.encode())] if self.pasted.strip() else []
         if self.file and self.file.filename:
-            sources.append(tables.from_bytes(self.file.filename, self.file.file.read(), lists.MAX_BYTES))
+            sources.append(files.from_bytes(self.file.filename, self.file.file.read(), lists.MAX_BYTES))
         if not sources:
             raise UserError("paste a list, or choose a file")
         reading = lists.Reading(
@@ -134,7 +134,7 @@ def send_sample(request: Request, db: Db, panel: Managed) -> Response:
 
 @router.post("/panels/{panel}/members")
 def set_role(
-    db: Db, panel: Managed, name: Annotated[str, Form()], role: Annotated[Role | None, Form()] = None
+    db: Db, panel: Managed, name: Annotated[str, Form()], role: Annotated[PanelRole | None, Form()] = None
 ) -> Response:
     accounts.grant(db, accounts.named(db, name), panel.id, role)
     return _to_settings(panel)

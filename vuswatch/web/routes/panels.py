@@ -16,8 +16,8 @@ from vuswatch_core.priority.filters import Filters, View
 from vuswatch_core.ranking.rules import Direction
 from vuswatch_core.review import decisions
 from vuswatch_core.review.accounts import Account
-from vuswatch_core.review.settling import settle
-from vuswatch_core.review.terms import Role
+from vuswatch_core.review.recheck import recheck_decisions
+from vuswatch_core.review.terms import PanelRole
 from vuswatch_core.store.sql import Connection, Row
 
 router = APIRouter()
@@ -25,7 +25,7 @@ PageNumber = Annotated[int, Query(alias="page", ge=1, le=10**6)]
 
 
 def visible(db: Connection, user: Account) -> list[Row]:
-    return [row for row in panels.overview(db) if user.may(row["name"], Role.VIEWER)]
+    return [row for row in panels.overview(db) if user.may(row["name"], PanelRole.VIEWER)]
 
 
 def found_digest(db: Connection, panel: panels.Panel, number: int) -> Row:
@@ -82,7 +82,7 @@ def digest(
     request: Request, db: Db, panel: Viewed, number: int, at: PageNumber = 1, done: int | None = None
 ) -> Response:
     found = found_digest(db, panel, number)
-    settle(db)
+    recheck_decisions(db)
     rows = found["rows"][(at - 1) * PAGE_ROWS : at * PAGE_ROWS]
     shown = [{**row, "decision": decisions.current(db, panel.id, row["variation_id"])} for row in rows]
     paged = listing.Page(shown, len(found["rows"]) > at * PAGE_ROWS, len(found["rows"]))
@@ -91,7 +91,7 @@ def digest(
 
 @router.get("/panels/{panel}/audit")
 def audit(request: Request, db: Db, panel: Viewed, at: PageNumber = 1, done: int | None = None) -> Response:
-    settle(db)
+    recheck_decisions(db)
     rows = decisions.trail(db, panel.id, limit=PAGE_ROWS + 1, offset=(at - 1) * PAGE_ROWS)
     found = listing.Page(rows[:PAGE_ROWS], len(rows) > PAGE_ROWS, decisions.count(db, panel.id))
     return page(request, db, "audit.html", panel, found=found, at=at, **deciding(db, panel, done))

@@ -10,10 +10,10 @@ from vuswatch.web.access import Curated, Db, User, Viewed
 from vuswatch.web.downloads import ExportFilters, queue_file
 from vuswatch.web.rendering import consequence_words, page, panel_path, redirect, with_query
 from vuswatch_core.panels.panel import Panel
+from vuswatch_core.priority import status
 from vuswatch_core.ranking.rules import REASONS
 from vuswatch_core.review import accounts, decisions, queue
-from vuswatch_core.review.terms import Role, Verb
-from vuswatch_core.store import status
+from vuswatch_core.review.terms import PanelRole, Verb
 from vuswatch_core.store.sql import Connection, Row
 
 router = APIRouter()
@@ -42,7 +42,7 @@ def deciding(db: Connection, panel: Panel | None, done: int | None) -> Row:
     if not panel:
         return {"curators": [], "done": None}
     return {
-        "curators": [account.name for account in accounts.accounts(db) if account.may(panel.name, Role.CURATOR)],
+        "curators": [account.name for account in accounts.accounts(db) if account.may(panel.name, PanelRole.CURATOR)],
         "as_of": decisions.latest_release(db),
         "snooze_until": date.today() + decisions.SNOOZE,
         "done": next(iter(decisions.trail(db, panel.id, action_id=done)), None) if done else None,

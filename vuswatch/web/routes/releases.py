@@ -10,9 +10,9 @@ from vuswatch.web import pictures
 from vuswatch.web.access import Db
 from vuswatch.web.downloads import Format, download
 from vuswatch.web.rendering import page
-from vuswatch_core import export
+from vuswatch_core.files import export
+from vuswatch_core.priority import status, submissions
 from vuswatch_core.priority.filters import Filters
-from vuswatch_core.store import status, submissions
 
 router = APIRouter()
 PLOTTED = 12

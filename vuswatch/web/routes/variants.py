@@ -12,13 +12,12 @@ from vuswatch.web.rendering import page, panel_path, redirect, with_query
 from vuswatch.web.routes.queues import deciding
 from vuswatch_core.errors import UserError
 from vuswatch_core.panels.panel import Panel
-from vuswatch_core.priority import listing
+from vuswatch_core.priority import listing, variants
 from vuswatch_core.priority.filters import DecisionState
 from vuswatch_core.ranking.rules import Direction
 from vuswatch_core.review import dossier, queue
 from vuswatch_core.review.accounts import Account
-from vuswatch_core.review.terms import Role
-from vuswatch_core.store import variants
+from vuswatch_core.review.terms import PanelRole
 from vuswatch_core.store.sql import Connection
 
 router = APIRouter()
@@ -40,7 +39,7 @@ def _variant(
         base = panel_path(panel.name) if panel else ""
         return redirect(with_query(f"{base}/variants/{variation_id}", request.url.query))
     variant = dossier.dossier(db, variation_id, panel)
-    panels = [] if panel else [name for name in dossier.watching(db, variation_id) if user.may(name, Role.VIEWER)]
+    panels = [] if panel else [name for name in dossier.watching(db, variation_id) if user.may(name, PanelRole.VIEWER)]
     return page(request, db, "variant.html", panel, variant=variant, panels=panels, **deciding(db, panel, done))
 
 
@@ -92,7 +91,7 @@ def panel_gene(
 
 @router.get("/search")
 def search(db: Db, user: User, q: Annotated[str, Query(max_length=500)], panel: str = "") -> Response:
-    base = panel_path(panel) if panel and user.may(panel, Role.VIEWER) else ""
+    base = panel_path(panel) if panel and user.may(panel, PanelRole.VIEWER) else ""
     if re.fullmatch(r"(?i)(?!(?:VCV|SCV|RCV|rs)\d)[a-z][\w@.-]*", q := q.strip()):
         return redirect(f"{base}/genes/{quote(q.upper())}")
     return redirect(f"{base}/variants/{found_variant(db, q)}")

@@ -1,0 +1,328 @@
+"""Reads VCV and RCV records, in the schemas from before and since 2024."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import date
+from functools import partial
+from itertools import chain
+from typing import TypeAlias
+
+from pugixml.pugi import ENCODING_UTF8, PARSE_DEFAULT, PARSE_FRAGMENT, XMLDocument, XMLNode, XPathNode, XPathQuery
+
+from vuswatch_core.clinvar.records import Record, Submission, Variant, classify
+from vuswatch_core.clinvar.vocabulary import Kind
+from vuswatch_producer.readers import fields
+from vuswatch_producer.readers.cutter import cut_bare_records, cut_records, read_root
+from vuswatch_producer.readers.source import Contents, MalformedError, ReleaseFormat
+
+Node: TypeAlias = XMLNode | XPathNode
+
+# XML can't hold this character. A call into the parser costs more than a query, so one call fetches many fields.
+_SEPARATOR = "\uffff"
+_TEXT = XPathQuery("string(.)").evaluate_string
+_KINDS = {
+    "GermlineClassification": Kind.GERMLINE,
+    "Description": Kind.GERMLINE,
+    "SomaticClinicalImpact": Kind.SOMATIC,
+    "OncogenicityClassification": Kind.ONCOGENICITY,
+}
+
+
+class _Fields:
+    """The text of the first match of each path."""
+
+    def __init__(self, *paths: str) -> None:
+        query = XPathQuery("concat(" + f", '{_SEPARATOR}', ".join(paths) + ")")
+        self._evaluate: Callable[[Node], str] = query.evaluate_string
+
+    def __call__(self, node: Node) -> list[str]:
+        return self._evaluate(node).split(_SEPARATOR)
+
+
+class _Texts:
+    """The text of every match of a path. Most have one or none, which its `probes` can fetch among other fields."""
+
+    def __init__(self, path: str) -> None:
+        self._select = XPathQuery(path).evaluate_node_set
+        self.probes = f"count({path})", path
+        self._first = _Fields(*self.probes)
+
+    def __call__(self, node: Node) -> list[str]:
+        return self.probed(node, *self._first(node))
+
+    def probed(self, node: Node, count: str, first: str) -> list[str]:
+        if count == "1":
+            return [first]
+        if count == "0":
+            return []
+        found = self._select(node)
+        found.sort()
+        return [_TEXT(found[index]) for index in range(len(found))]
+
+
+def _nodes(query: XPathQuery, node: Node) -> list[XPathNode]:
+    found = query.evaluate_node_set(node)
+    return [found[0]] if (count := len(found)) == 1 else [found[index] for index in range(count)]
+
+
+@dataclass(frozen=True)
+class _Layout:
+    """Where a format keeps things. Paths start at the record, at its `variant` or at one of its `assertions`."""
+
+    format: ReleaseFormat
+    element: str
+    identity: _Fields
+    variant: XPathQuery
+    details: _Fields
+    genes: XPathQuery
+    gene: _Fields
+    expressions: _Texts
+    legacy_names: _Texts
+    submitted_names: _Texts
+    short_proteins: _Texts
+    on_y: _Fields
+    named_consequences: _Texts
+    consequences: _Texts
+    assertions: XPathQuery
+    conditions: XPathQuery
+    condition: _Fields
+
+
+def _places(location: str) -> list[str]:
+    """Six fields for each build, from its first location."""
+    names = ("Chr", "positionVCF", "referenceAlleleVCF", "alternateAlleleVCF")
+    ends = ("@start|@innerStart|@outerStart", "@stop|@innerStop|@outerStop")
+    paths = []
+    for assembly in ("GRCh38", "GRCh37"):
+        place = f"{location}[@Assembly='{assembly}'][1]"
+        paths += [f"{place}/@{name}" for name in names]
+        paths += ["|".join(f"{place}/{name}" for name in end.split("|")) for end in ends]
+    return paths
+
+
+_CURRENT = "[not(RecordStatus) or RecordStatus='current']"
+_PREFERRED = "ElementValue[@Type='Preferred']"
+_RCV_CONSEQUENCE = "Measure/AttributeSet[Attribute/@Type='MolecularConsequence']"
+_VCV = _Layout(
+    format="vcv",
+    element="VariationArchive",
+    identity=_Fields("@VariationID", "@VariationName", "@VariationType", "count(ReplacedList)"),
+    variant=XPathQuery("*/SimpleAllele|*/Haplotype|*/Genotype"),
+    details=_Fields(
+        "XRefList/XRef[@DB='dbSNP']/@ID",
+        "@AlleleID",
+        "XRefList/XRef[@DB='ClinGen'][starts-with(@ID, 'CA')]/@ID",
+        "CanonicalSPDI",
+        *_places("Location/SequenceLocation"),
+    ),
+    genes=XPathQuery("(.|SimpleAllele|Haplotype/SimpleAllele)/GeneList/Gene"),
+    gene=_Fields("normalize-space(@Symbol)", "@HGNC_ID", "Haploinsufficiency"),
+    expressions=_Texts("HGVSlist/HGVS/*/Expression"),
+    legacy_names=_Texts("OtherNameList/Name"),
+    # A haplotype's submission can name each of its alleles, and those are not names of the haplotype.
+    submitted_names=_Texts(
+        "self::SimpleAllele/../ClinicalAssertionList/ClinicalAssertion/SimpleAllele/AttributeSet/Attribute[@Type='HGVS']"
+    ),
+    short_proteins=_Texts("ProteinChange"),
+    on_y=_Fields(*_places("Location/SequenceLocation[@Chr='Y']")),
+    named_consequences=_Texts(
+        "HGVSlist/HGVS[NucleotideExpression/@sequenceAccession = substring-before(../../Name, '.')]"
+        "/MolecularConsequence/@Type"
+    ),
+    consequences=_Texts("HGVSlist/HGVS/MolecularConsequence/@Type"),
+    assertions=XPathQuery(f"self::*{_CURRENT}/*/ClinicalAssertionList/ClinicalAssertion{_CURRENT}"),
+    conditions=XPathQuery("*/TraitMappingList/TraitMapping"),
+    condition=_Fields("@ClinicalAssertionID", "MedGen/@Name"),
+)
+_RCV_SET = "(ReferenceClinVarAssertion/MeasureSet|ReferenceClinVarAssertion/GenotypeSet)"
+_RCV_ALLELE = "Measure[last()=1]"
+_RCV_ATTRIBUTE = f"(.|{_RCV_ALLELE})/AttributeSet/Attribute"
+_RCV = _Layout(
+    format="rcv",
+    element="ClinVarSet",
+    identity=_Fields(
+        f"{_RCV_SET}/@ID",
+        f"{_RCV_SET}/Name/{_PREFERRED}|{_RCV_SET}[not(Name/{_PREFERRED})]/Measure/Name/{_PREFERRED}",
+        f"{_RCV_SET}[@Type!='Variant']/@Type|{_RCV_SET}/Measure/@Type",
+        "count(ReplacedList)",
+    ),
+    variant=XPathQuery(_RCV_SET),
+    details=_Fields(
+        f"{_RCV_ALLELE}/XRef[@DB='dbSNP']/@ID",
+        f"{_RCV_ALLELE}/@ID",
+        f"(.|{_RCV_ALLELE})/XRef[@DB='ClinGen'][starts-with(@ID, 'CA')]/@ID",
+        f"{_RCV_ALLELE}/CanonicalSPDI",
+        *_places(f"{_RCV_ALLELE}/SequenceLocation"),
+    ),
+    genes=XPathQuery(f"(.|MeasureSet)/Measure/MeasureRelationship[Symbol/{_PREFERRED}]"),
+    gene=_Fields(
+        f"normalize-space(Symbol/{_PREFERRED})",
+        "XRef[@DB='HGNC']/@ID",
+        "AttributeSet/Attribute[@Type='Haploinsufficiency']",
+    ),
+    expressions=_Texts(f"{_RCV_ATTRIBUTE}[starts-with(@Type, 'HGVS')]"),
+    legacy_names=_Texts(
+        f"(.|{_RCV_ALLELE})/Name/ElementValue[@Type='Alternate']|{_RCV_ATTRIBUTE}[@Type='nucleotide change']"
+    ),
+    submitted_names=_Texts(
+        f"{_RCV_ALLELE}/../../../ClinVarAssertion/MeasureSet/{_RCV_ALLELE}/AttributeSet/Attribute[@Type='HGVS']"
+    ),
+    short_proteins=_Texts(f"{_RCV_ATTRIBUTE}[starts-with(@Type, 'ProteinChange')]"),
+    on_y=_Fields(*_places(f"{_RCV_ALLELE}/SequenceLocation[@Chr='Y']")),
+    named_consequences=_Texts(
+        f"{_RCV_CONSEQUENCE}[substring-before(XRef[@DB='RefSeq']/@ID, '.')"
+        f" = substring-before(../Name/{_PREFERRED}, '.')]/Attribute"
+    ),
+    consequences=_Texts(f"{_RCV_CONSEQUENCE}/Attribute"),
+    assertions=XPathQuery(f"self::*{_CURRENT}/ClinVarAssertion{_CURRENT}"),
+    conditions=XPathQuery("ReferenceClinVarAssertion/TraitSet/Trait"),
+    condition=_Fields("''", f"Name/{_PREFERRED}"),
+)
+_BY_RECORD = {layout.element: layout for layout in (_VCV, _RCV)}
+_BY_RELEASE_ROOT = {"ClinVarVariationRelease": _VCV, "ReleaseSet": _RCV}
+_EUTILS_ROOT = "ClinVarResult-Set"
+_RECORD_TAG = re.compile(rb"<!--.*?-->|<(VariationArchive|ClinVarSet)\b", re.S)
+
+# An assertion has nearly the same shape in all four schemas.
+_CALL = "(Classification|Interpretation|ClinicalSignificance)"
+_CLASS = (
+    "(Classification/GermlineClassification|Classification/SomaticClinicalImpact|Classification/NoClassification"
+    "|Classification/OncogenicityClassification|Interpretation/Description|ClinicalSignificance/Description)"
+)
+_COMMENTS = _Texts(f"{_CALL}/Comment[not(@Type) or @Type='public']")
+# Not the citations of the lab's assertion method, or of the condition.
+_PMIDS = _Texts(
+    f"(.|{_CALL}|ObservedInList/ObservedIn|ObservedInList/ObservedIn/ObservedData|ObservedIn|ObservedIn/ObservedData)"
+    "/Citation/ID[@Source='PubMed']"
+)
+_ASSERTION = _Fields(
+    "@ID",
+    "ClinVarAccession/@Accession|ClinVarAccession/@Acc",
+    "ClinVarAccession/@Version",
+    "ClinVarAccession/@SubmitterName|ClinVarSubmissionID/@submitter",
+    "ClinVarAccession/@OrgID",
+    f"name({_CLASS})",
+    f"normalize-space({_CLASS})",
+    f"ReviewStatus|{_CALL}/ReviewStatus",
+    f"{_CALL}/@DateLastEvaluated",
+    "AttributeSet/Attribute[@Type='ModeOfInheritance']",
+    "count(ReplacedList|Replaces)",
+    *_COMMENTS.probes,
+    *_PMIDS.probes,
+)
+_SUBMITTED_CONDITIONS = _Texts(f"TraitSet/Trait/Name/{_PREFERRED}")
+_REPLACED = _Texts("ReplacedList/Replaced/@Accession|Replaces")
+_ACCESSION = re.compile(r"([A-Z]{3})[0-9]+")
+
+
+def _replaced(node: Node, prefix: str) -> list[str]:
+    """The accessions of one kind that were merged into this record or assertion, without their versions."""
+    return sorted({found[0] for found in _ACCESSION.finditer(" ".join(_REPLACED(node))) if found[1] == prefix})
+
+
+def _submission(node: Node, variation_id: int, conditions: dict[str, list[str]]) -> Submission:
+    key, scv, version, submitter, org, element, called, status, day, inheritance, merged, *probed = _ASSERTION(node)
+    comment_count, first_comment, pmid_count, first_pmid = probed
+    comments = _COMMENTS.probed(node, comment_count, first_comment)
+    pmids = _PMIDS.probed(node, pmid_count, first_pmid)
+    kind = _KINDS.get(element, Kind.NONE)
+    term, label, review_status, stars = classify(kind, called, status)
+    return Submission(
+        scv=fields.scv(scv),
+        version=fields.number(version or "0", "version"),
+        variation_id=variation_id,
+        submitter=submitter,
+        org_id=fields.number(org, "OrgID") if org else None,
+        kind=kind,
+        classification=called,
+        term=term,
+        label=label,
+        review_status=review_status,
+        stars=stars,
+        last_evaluated=date.fromisoformat(day[:10]) if day else None,
+        summary=fields.summary(comments, "\n") if comments else None,
+        conditions=fields.distinct(conditions.get(key) or conditions.get("") or _SUBMITTED_CONDITIONS(node)),
+        inheritance=inheritance or None,
+        pmids=fields.distinct([pmid for pmid in map(str.strip, pmids) if pmid.isdecimal()]) if pmids else [],
+        submitted_gene=None,
+        replaces=_replaced(node, "SCV") if merged != "0" else (),
+    )
+
+
+def _variant(layout: _Layout, record: XMLNode) -> Variant:
+    identifier, name, variant_type, merged = layout.identity(record)
+    node = layout.variant.evaluate_node(record)
+    rs, allele_id, clingen_id, spdi, *place = layout.details(node)
+    genes = [gene for gene in map(layout.gene, _nodes(layout.genes, node)) if gene[0]]
+    spdis = [spdi] if spdi and not spdi[-4:-3] == spdi[-2:-1] == ":" else []  # a single base's adds nothing
+    if place[0] == "X" or place[6] == "X":
+        on_y = layout.on_y(node)
+        spdis += fields.spdi("GRCh38", fields.place(*on_y[:6])) + fields.spdi("GRCh37", fields.place(*on_y[6:]))
+    return fields.variant(
+        variation_id=identifier,
+        name=name,
+        variant_type=variant_type,
+        hgnc_ids={symbol: hgnc_id for symbol, hgnc_id, _ in genes},
+        ratings={symbol: rating for symbol, _, rating in genes if rating},
+        consequence=fields.most_severe(layout.named_consequences(node) or layout.consequences(node)),
+        rs=rs,
+        allele_id=allele_id,
+        clingen_id=clingen_id,
+        grch38=fields.place(*place[:6]),
+        grch37=fields.place(*place[6:]),
+        spdis=spdis,
+        expressions=layout.expressions(node),
+        legacy=layout.legacy_names(node),
+        submitted=layout.submitted_names(node),
+        short_proteins=layout.short_proteins(node),
+        replaces=[fields.number(vcv[3:], "VCV") for vcv in _replaced(record, "VCV")] if merged != "0" else [],
+    )
+
+
+def _parse(element: str, raw: bytes) -> Record:
+    layout = _BY_RECORD[element]
+    document = XMLDocument()
+    if not (result := document.load_buffer(raw, len(raw), PARSE_DEFAULT | PARSE_FRAGMENT, ENCODING_UTF8)):
+        raise MalformedError(f"it is not well-formed XML ({result.description()})")
+    record = document.first_child()
+    if record.name() != layout.element or record.next_sibling():
+        raise MalformedError(f"it is not one {layout.element} element")
+    variant = _variant(layout, record)
+    conditions: dict[str, list[str]] = {}
+    for key, name in map(layout.condition, _nodes(layout.conditions, record)):
+        if name:
+            conditions.setdefault(key, []).append(name)
+    submissions = [_submission(node, variant.variation_id, conditions) for node in _nodes(layout.assertions, record)]
+    return Record(variant.variation_id, variant, submissions)
+
+
+def _release_date(attributes: dict[str, str]) -> date | None:
+    try:
+        return date.fromisoformat(attributes.get("ReleaseDate", attributes.get("Dated", ""))[:10])
+    except ValueError:
+        return None
+
+
+def _layout(root: str, head: bytes) -> _Layout:
+    if root == _EUTILS_ROOT:  # it holds either kind of record
+        return next((_BY_RECORD[tag[1].decode()] for tag in _RECORD_TAG.finditer(head) if tag[1]), _VCV)
+    if layout := _BY_RELEASE_ROOT.get(root) or _BY_RECORD.get(root):
+        return layout
+    raise MalformedError(f"it is not a ClinVar release: its root element is <{root}>")
+
+
+def open_xml(head: bytes, chunks: Iterator[bytes]) -> Contents:
+    root = read_root(head)
+    layout = _layout(root.name, head)
+    if root.name == layout.element:
+        batches = cut_bare_records(chain([head[root.start :]], chunks), root)
+    else:
+        batches = cut_records(chain([head[len(root.opening) :]], chunks), root, layout.element)
+    return Contents(
+        format=layout.format,
+        batches=batches,
+        parse=partial(_parse, layout.element),
+        release_date=_release_date(root.attributes),
+        excerpt=root.name not in _BY_RELEASE_ROOT,
+    )

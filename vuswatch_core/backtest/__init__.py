@@ -1,1 +1,0 @@
-"""Measures a ranking of an old release against what a later one says."""

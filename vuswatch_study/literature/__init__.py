@@ -1,0 +1,1 @@
+"""Builds, trains and tests the classifier of passages from papers."""
