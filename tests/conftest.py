@@ -2,13 +2,17 @@ import itertools
 import os
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 from psycopg.conninfo import make_conninfo
 
+from tests.support.europepmc import EuropePMC
+from tests.support.ncbi import Ncbi
 from tests.support.offline import sitecustomize as offline
 from vuswatch_core import logs
+from vuswatch_core.literature import europepmc
 from vuswatch_core.settings import Settings
 from vuswatch_core.store.database import Store, open_store
 from vuswatch_core.store.migrate import migrate
@@ -86,3 +90,22 @@ def store(new_database, monkeypatch):
 def db(store):
     with store.connect() as connection:
         yield connection
+
+
+@pytest.fixture
+def ncbi(home, monkeypatch):
+    """A stand-in for NCBI's file server, which the settings point at."""
+    with Ncbi() as server:
+        monkeypatch.setenv("VUSWATCH_CLINVAR_URL", server.url)
+        monkeypatch.setenv("VUSWATCH_FETCH_WAIT_SECONDS", "0.001")
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        yield server
+
+
+@pytest.fixture
+def epmc(home, monkeypatch):
+    """A stand-in for Europe PMC, which the settings point at."""
+    with closing(EuropePMC()) as server:
+        monkeypatch.setenv("VUSWATCH_EUROPEPMC_URL", server.url)
+        monkeypatch.setattr(europepmc, "INTERVAL", 0.001)
+        yield server

@@ -20,6 +20,8 @@ from vuswatch_study.synthetic.history import expected
 from vuswatch_study.synthetic.plan import Plan
 from vuswatch_study.synthetic.releases import write_tables, write_vcv
 
+pytestmark = pytest.mark.usefixtures("ncbi")
+
 PLAN = Plan(60, weekly_change=0.1)
 
 

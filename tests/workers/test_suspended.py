@@ -77,7 +77,10 @@ def test_a_suspended_process_loses_every_kind_of_lock_and_a_quiet_one_keeps_its_
 
 def test_an_update_goes_round_a_suspended_one_and_waits_for_a_running_one(store, home, monkeypatch, caplog):
     monkeypatch.setenv("VUSWATCH_LEASE_SECONDS", "1")
-    code = "from vuswatch_producer.fetch.release import *\n    with download_folder(Path(os.environ['VUSWATCH_HOME'])): stay()"
+    code = (
+        "from vuswatch_producer.fetch.release import *\n"
+        "    with download_folder(Path(os.environ['VUSWATCH_HOME'])): stay()"
+    )
     with holding(f"import os; {code}") as (other,), ThreadPoolExecutor() as threads:
 
         def folder_given():

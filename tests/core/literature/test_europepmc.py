@@ -9,6 +9,8 @@ from vuswatch_core.literature import classifier, europepmc
 from vuswatch_core.literature.search import search
 from vuswatch_core.literature.synonyms import names
 
+pytestmark = pytest.mark.usefixtures("epmc")
+
 PAH = names("NM_000277.3(PAH):c.472C>T (p.Arg158Trp)", rsid="rs75166491")
 DAMAGING = "In a cell-based assay, the R158W mutant showed severely reduced enzyme activity compared with wild type."
 NORMAL = "In a cell-based assay, the R158W mutant showed normal enzyme activity, similar to the wild type."

@@ -8,6 +8,8 @@ from tests.support.releases import sub, text, vcv
 from tests.support.scoring import drain, load
 from vuswatch_core.literature import shelf
 
+pytestmark = pytest.mark.usefixtures("epmc")
+
 ASSAY = "In a cell-based assay, the K5R mutant showed severely reduced enzyme activity compared with wild type."
 SUBS = [
     sub(1, 5, summary=text(0.9), pmids=("90000001",)),

@@ -7,8 +7,8 @@ import pytest
 import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from tests.test_tables import workbook
 
+from tests.core.files.test_tables import workbook
 from vuswatch_core import files
 from vuswatch_core.clinvar.names import parse
 from vuswatch_core.errors import UserError

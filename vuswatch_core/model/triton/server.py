@@ -24,6 +24,8 @@ from vuswatch_core.model.triton.client import Connection
 from vuswatch_core.model.triton.served import Served
 
 PROJECT = Path(__file__).parents[3]
+# In a checkout this is a link to model_repo/, and in a wheel a copy of it.
+_MODEL_REPOSITORY = Path(__file__).with_name("repository")
 PROBE_SECONDS = 3
 STOP_SECONDS = 5
 _STUB = "triton_python_backend_stub"
@@ -90,7 +92,7 @@ def _staged(installed: Path) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="vuswatch-triton-", dir=parent) as name:
         stage = Path(name)
         model = stage / "models" / triton.MODEL
-        shutil.copytree(PROJECT / "model_repo" / triton.MODEL, model, ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copytree(_MODEL_REPOSITORY / triton.MODEL, model, ignore=shutil.ignore_patterns("__pycache__"))
         (backend := stage / _BACKENDS / "python").mkdir(parents=True)
         files = {file.name: file for file in (installed / "backends/python").iterdir()}
         if (stubs := installed / "python_backend_stubs").is_dir():
