@@ -71,7 +71,8 @@ def query(home: Path, gene: str, variant: int) -> None:
     for command in [*commands, "submissions", f"submissions --gene {gene}", "jobs", "rank --limit 10000 --format json"]:
         seconds = median(vuswatch(home, *command.split()).seconds for _ in range(3))
         print(f"  {command:36}{seconds:6.2f} s", flush=True)
-    subprocess.run([sys.executable, "-m", "benchmarks.pages"], env=environment(home), check=True)
+    for benchmark in ("benchmarks.names", "benchmarks.pages"):
+        subprocess.run([sys.executable, "-m", benchmark], env=environment(home), check=True)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from itertools import product
 from math import isqrt
 from typing import NamedTuple
 
-from vuswatch_core.literature.amino_acids import THREE_LETTERS
+from vuswatch_core.clinvar.hgvs import THREE_LETTERS
 from vuswatch_study.synthetic.plan import MAX_GENES, Plan
 
 FIRST_ID = 100_001
@@ -78,7 +78,7 @@ _SUBSTITUTIONS = _substitutions()
 def gene(number: int) -> Gene:
     scatter = number * 2_654_435_761
     chromosome = 1 + number % 22
-    accessions = [900_000_000 + (scatter + 104_729 * n) % 99_999_989 for n in range(1 + scatter % 13 % 4)]
+    accessions = [900_000_000 + (scatter + 104_729 * n) % 99_999_989 for n in range(1 + scatter % 13 % 6)]
     return Gene(
         symbol=f"DEMO{number}",
         gene_id=str(900_000 + number),

@@ -3,6 +3,7 @@
 
 from datetime import date
 
+from vuswatch_core.clinvar.hgvs import first_number
 from vuswatch_study.synthetic import alleles
 from vuswatch_study.synthetic.alleles import Allele, Gene
 from vuswatch_study.synthetic.calls import LABS, Entry, MadeUpCall, accession, overall, summary
@@ -138,9 +139,18 @@ def _allele(allele: Allele, number: str, name: str, coding: str) -> str:
 
 
 def _transcripts(allele: Allele, coding: str) -> str:
-    change, consequence = allele.protein, allele.consequence
+    """With the genomic ones, a variant has a dozen names, as real ones do. Every third transcript counts another way."""
+    consequence, gene = allele.consequence, allele.gene
     parts, mane = [], ' MANESelect="true"'
-    for transcript, protein in allele.gene.transcripts:
+    others = (f"{gene.transcripts[0][0]}.2:{coding}", f"LRG_{gene.gene_id}t1:{coding}")
+    for name in (*others, f"LRG_{gene.gene_id}p1:{allele.protein}") if allele.protein else others:
+        kind = "Protein" if ":p." in name else "Nucleotide"
+        parts.append(
+            f'        <HGVS Type="coding"><{kind}Expression><Expression>{name}</Expression></{kind}Expression></HGVS>\n'
+        )
+    named = coding, allele.protein
+    for number, (transcript, protein) in enumerate(gene.transcripts):
+        coding, change = _shifted(*named, codons=17 * number) if number % 3 == 1 else named
         translated = f"""\
           <ProteinExpression sequenceAccessionVersion="{protein}.1" sequenceAccession="{protein}" sequenceVersion="1" change="{change}">
             <Expression>{protein}.1:{change}</Expression>
@@ -157,6 +167,11 @@ def _transcripts(allele: Allele, coding: str) -> str:
 """)
         mane = ""
     return "".join(parts)
+
+
+def _shifted(coding: str, protein: str, codons: int) -> tuple[str, str]:
+    base, residue = first_number(coding), first_number(protein)
+    return coding.replace(str(base), str(base + 3 * codons), 1), protein.replace(str(residue), str(residue + codons), 1)
 
 
 def _conditions(gene: Gene) -> str:
