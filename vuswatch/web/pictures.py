@@ -1,19 +1,19 @@
 """Pictures as SVG that stands alone or inside a page. They use attributes, not styles, which the pages forbid."""
 
 import math
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from markupsafe import Markup
 
+from vuswatch_core.clinvar.hgvs import protein_change
+
 BINS = 20
 INK, MUTED, GRID, PLAIN = "#1b2733", "#5a6875", "#e4e8ec", "#8aa2b8"
 HIGH = {"pathogenic": "#c2402f", "benign": "#1f7a5a"}
 CHANGES = {"added": "#2f6fb0", "changed": "#e0a030", "removed": "#7d6b91"}
 
-_RESIDUE = re.compile(r"\(p\.\(?[A-Z][a-z]{2}(\d+)")
 _LEFT, _RIGHT, _TOP, _BOTTOM = 62, 18, 30, 46
 
 
@@ -113,8 +113,8 @@ def score_histogram(counts: Sequence[int], threshold: float, direction: str) -> 
 
 def residue(name: str | None) -> int | None:
     """The first amino acid that the variant's name says it changes."""
-    found = _RESIDUE.search(name or "")
-    return int(found[1][:6]) if found else None
+    found = protein_change(name or "")
+    return found.residue if found else None
 
 
 def protein_scores(rows: Iterable[Mapping[str, Any]], threshold: float, direction: str, link: str) -> Markup | None:

@@ -7,6 +7,7 @@ from typing import Any
 
 from markupsafe import Markup, escape
 
+from vuswatch_core.clinvar.name_index import PREFERRED
 from vuswatch_core.evidence.novelty import pmid_spans
 
 MOST_WORDS_COMPARED = 600
@@ -90,5 +91,6 @@ def emphasised(text: str, word: str) -> Markup:
 
 def name_parts(name: str | None) -> tuple[str, str, str]:
     """The change, the protein change and the transcript. A name that is not HGVS is all change."""
-    found = re.fullmatch(r"([\w.]+)(?:\([^()]*\))?:(\S+)(?: \((p\..*)\))?", name or "")
-    return (found[2], found[3] or "", found[1]) if found else (name or "", "", "")
+    if not (found := PREFERRED.fullmatch(name or "")):
+        return name or "", "", ""
+    return found["change"], found["protein"] or "", found["accession"]

@@ -70,6 +70,10 @@ def comparable(legacy: str, gene: str | None) -> str:
     return _NOT_COMPARED.sub("", legacy)
 
 
+def legacy_names(names: str | None) -> list[str]:
+    return [item[1:] for item in (names or "").split("|") if item.startswith("=")]
+
+
 def alleles(grch38: str | None, grch37: str | None, spdis: Iterable[str]) -> list[Allele]:
     """Each place of a variant, with as much of the reference around it as is known."""
     on_38, on_37 = genome.from_place("GRCh38", grch38), genome.from_place("GRCh37", grch37)

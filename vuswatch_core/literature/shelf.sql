@@ -1,5 +1,5 @@
 -- name: variant
-select name, gene, rsid from variant where variation_id = %s;
+select name, gene, rsid, names from variant where variation_id = %s;
 
 -- name: search
 select searched_at::date::text as searched_on, papers_read, complete

@@ -1,23 +1,18 @@
-"""The five ways in which papers name a variant, and how to recognise each in a text."""
+"""The ways in which papers name a variant, and how to recognise each in a text."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-from vuswatch_core.clinvar.records import name_genes
-from vuswatch_core.literature.amino_acids import ONE_LETTER, THREE_LETTERS
+from vuswatch_core.clinvar import name_index
+from vuswatch_core.clinvar.hgvs import ONE_LETTER, THREE_LETTERS, protein_change
+from vuswatch_core.clinvar.names import Change, Identifier, Registry, parse
+
+MOST_LEGACY_NAMES = 3
 
 _RESIDUE = "|".join([*ONE_LETTER, "[ACDEFGHIKLMNPQRSTVWY]"])
-_PLACE = r"[-*]?\d+(?:[-+]\d+)?"
-_NUCLEOTIDE = re.compile(
-    rf"""\b(?P<frame>[cmn])\.\s?(?P<place>{_PLACE}(?:_{_PLACE})?)
-    (?: (?P<ref>[ACGT])>(?P<alt>[ACGT])
-      | (?P<edit>delins[ACGT]+|ins[ACGT]+|(?:del|dup)(?![ACGT\d]*ins)) (?:[ACGT]*|\d+) )
-    (?![\w\[])""",
-    re.VERBOSE,
-)
-_PROTEIN = re.compile(
-    rf"\bp\.\s?\(?({_RESIDUE})(\d+)(?:(?:{_RESIDUE})?(fs)[\w*?]*|(del|dup|=|\*|X|{_RESIDUE}))(?![\w*])"
-)
+_SIMPLE_CHANGE = re.compile(r"([cmn])\.([-+*_\d]+)(?:([ACGT])>([ACGT])|(del|dup|(?:del)?ins[ACGT]+))")
+_SEARCHABLE_LEGACY_NAME = re.compile(r"(?:IVS)?\d[-+_\d]*(?:[ACGT]>[ACGT]|(?:del|dup|ins)\w+)")
 _DASH, _ARROW = "[-\u2010-\u2013\u2212]", r"\s?(?:-?>|\u2192)\s?"
 _START, _END = r"(?<![A-Za-z0-9])", r"(?![A-Za-z0-9])"
 
@@ -38,35 +33,47 @@ class Names:
     variant: str
     gene: str | None
     synonyms: tuple[Synonym, ...]
-    """As many of the five as the variant has: an intronic one has no protein change, and a deletion no `C472T`."""
+    """Up to five, then any legacy names. An intronic variant has no protein change, and a deletion no `C472T`."""
 
     @property
     def pattern(self) -> re.Pattern[str]:
         return re.compile("|".join(synonym.pattern for synonym in self.synonyms) or "(?!)", re.IGNORECASE)
 
 
-def names(variant: str, gene: str | None = None, rsid: str | None = None) -> Names:
-    """`variant` is a name such as `NM_000277.3(PAH):c.472C>T (p.Arg158Trp)`."""
-    # A haplotype or genotype names several changes, and a paper on one of them is not about it.
-    compound = bool(re.search(r"[cp]\.\[|;", variant))
-    found = [] if compound else [*_nucleotide(variant), *_protein(variant)]
-    if number := re.fullmatch(r"(?:rs)?(\d+)", rsid or "", re.IGNORECASE):
-        found.append(Synonym((f"rs{number[1]}",), f"{_START}rs{number[1]}{_END}"))
-    return Names(variant, gene or name_genes(variant, ())[0], tuple(found))
+def names(variant: str, gene: str | None = None, rsid: str | None = None, listed: str | None = None) -> Names:
+    """`variant` is any name that `show` takes. `listed` is a stored variant's `names`, which has its legacy ones."""
+    name = parse(variant)
+    gene = gene or name.gene
+    # The gene may have been given apart.
+    parts = name.parts or parse(f"{gene or 'GENE'} {variant}").parts
+    found = _of_changes(part for part in parts if isinstance(part, Change))
+    rsids = [part.number for part in parts if isinstance(part, Identifier) and part.registry is Registry.DBSNP]
+    if number := re.fullmatch(r"(?:rs)?(\d+)", str(rsids[0]) if rsids else rsid or "", re.IGNORECASE):
+        found.append(_verbatim(f"rs{number[1]}"))
+    legacy = [synonym for text in name_index.legacy_names(listed) for synonym in _of_legacy_name(text, gene)]
+    more = [synonym for synonym in dict.fromkeys(legacy) if synonym not in found]
+    return Names(variant=variant, gene=gene, synonyms=(*found, *more[:MOST_LEGACY_NAMES]))
 
 
-def typed_names(text: str, gene: str | None = None, rsid: str | None = None) -> Names:
-    """As `names`, for what a person types: also `BRCA1 M1775R`, `BRCA1:c.5324T>G` and `BRCA1 rs41293463`."""
-    if found := re.fullmatch(r"([A-Za-z][A-Za-z0-9-]*)[\s:]+(\S.*)", text := text.strip()):
-        symbol, text = found.groups()
-        gene = gene or (None if symbol.startswith("ENST") else symbol)
-    if re.fullmatch(r"rs\d+", text, re.IGNORECASE):
-        rsid = text
-    return names(re.sub(rf"(?:^|(?<=[\s(]))(?=(?:{_RESIDUE})\d)", "p.", text) if ":" not in text else text, gene, rsid)
+def _verbatim(text: str) -> Synonym:
+    return Synonym((text,), f"{_START}{re.escape(text)}{_END}")
 
 
-def _nucleotide(variant: str) -> list[Synonym]:
-    if not (found := _NUCLEOTIDE.search(variant)):
+def _of_changes(changes: Iterable[Change]) -> list[Synonym]:
+    """A haplotype gives none: a paper on one of its changes is not about it."""
+    ordered = sorted(changes, key=lambda change: change.is_protein)
+    return [synonym for change in ordered for synonym in (_protein if change.is_protein else _nucleotide)(change.text)]
+
+
+def _of_legacy_name(text: str, gene: str | None) -> list[Synonym]:
+    if _SEARCHABLE_LEGACY_NAME.fullmatch(text):
+        return [_verbatim(text)]
+    parts = parse(f"{gene or 'GENE'} {text}").parts
+    return _of_changes(part for part in parts if isinstance(part, Change) and not part.accession)
+
+
+def _nucleotide(standard: str) -> list[Synonym]:
+    if not (found := _SIMPLE_CHANGE.fullmatch(standard)):
         return []
     frame, place, ref, alt, edit = found.groups()
     at = r"\s?".join(_DASH if part == "-" else re.escape(part) for part in re.findall(r"\d+|\D", place))
@@ -85,14 +92,15 @@ def _nucleotide(variant: str) -> list[Synonym]:
     return synonyms
 
 
-def _protein(variant: str) -> list[Synonym]:
-    if not (found := _PROTEIN.search(variant)):
+def _protein(standard: str) -> list[Synonym]:
+    found = protein_change(standard)
+    if not found or "_" in standard or found.before not in ONE_LETTER or found.after in ("?", "ins", "delins"):
         return []
-    before, place, frameshift, after = found.groups()
-    before, after = ONE_LETTER.get(before, before), frameshift or ONE_LETTER.get(after, after)
+    before, place, after = ONE_LETTER[found.before], found.residue, ONE_LETTER.get(found.after, found.after)
+    frameshift = after == "fs"
     long_before = THREE_LETTERS[before]
     endings: tuple[tuple[str, ...], tuple[str, ...]]
-    if after in ("*", "X"):
+    if after == "*":
         endings = ("Ter", "*", "X", "Stop"), ("X", "*", "Ter", "Stop")
     elif after == "=":
         endings = ("=", long_before), (before, "=")

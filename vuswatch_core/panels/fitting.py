@@ -65,7 +65,7 @@ class KnownVariant:
 
     @cached_property
     def legacy_names(self) -> list[str]:
-        return [item[1:] for item in self._items if item.startswith("=")]
+        return name_index.legacy_names(self.row["names"])
 
     def changes(self, holding: str = "") -> Iterator[tuple[str, list[str]]]:
         """Each listed change that holds this text, in its standard spelling, with the accessions that it is on."""

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from vuswatch_core.clinvar.name_index import PREFERRED
 from vuswatch_core.clinvar.records import Submission, Variant
 from vuswatch_core.clinvar.vocabulary import EXPERT_STARS, FLAGGED, Label, term
 from vuswatch_core.errors import UserError
 from vuswatch_core.files.jsonl import read_objects, text_field
 
 LABELS = tuple(Label)
-_PROTEIN_CHANGE = re.compile(r"\((p\.[^()]+)\)")
 _BY_NAME = {label.lower(): label for label in Label}
 
 
@@ -77,7 +77,7 @@ def from_release(pairs: Iterable[tuple[Variant | None, Submission]]) -> Iterator
         if submission.scv in seen:
             continue
         seen.add(submission.scv)
-        change = _PROTEIN_CHANGE.search(variant.name or "") if variant else None
+        change = PREFERRED.match(variant.name or "") if variant else None
         yield Labelled(
             text=submission.summary,
             label=submission.label,
@@ -86,6 +86,6 @@ def from_release(pairs: Iterable[tuple[Variant | None, Submission]]) -> Iterator
             expert=submission.stars >= EXPERT_STARS,
             scv=submission.scv,
             variation_id=str(submission.variation_id),
-            protein_change=change[1] if change else None,
+            protein_change=change["protein"] if change else None,
             year=submission.last_evaluated.year if submission.last_evaluated else None,
         )

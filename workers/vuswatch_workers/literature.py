@@ -45,7 +45,7 @@ def search_due(
     for done, variant in enumerate(variants := due(connection)):
         if progress:
             progress(done, len(variants))
-        names = synonyms.names(variant["name"] or "", variant["gene"], variant["rsid"])
+        names = synonyms.names(variant["name"] or "", variant["gene"], variant["rsid"], variant["names"])
         try:
             findings = search.search(client, model, names, settings.literature_papers)
         except OutageError:

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from tests.support.europepmc import article
 from vuswatch_core.literature import jats
-from vuswatch_core.literature.synonyms import names, typed_names
+from vuswatch_core.literature.synonyms import names
 
 PAH = names("NM_000277.3(PAH):c.472C>T (p.Arg158Trp)", rsid="rs75166491")
 
@@ -33,13 +33,18 @@ def test_synonyms(name, expected):
     assert texts(names(name)) == expected
 
 
+def test_legacy_names_are_searched_for_too():
+    listed = "NP_1.1:p.Glu7Val|=E6V|=ABC1, GLU6VAL|=139delAG|=Hb Example|=NM_2.1:c.5A>T"
+    assert texts(names("NM_1.1(ABC1):c.20A>T (p.Glu7Val)", listed=listed))[4:] == ["Glu6Val", "E6V", "139delAG"]
+
+
 def test_the_five_synonyms():
     assert (PAH.gene, texts(PAH)) == ("PAH", ["c.472C>T", "C472T", "Arg158Trp", "R158W", "rs75166491"])
 
 
 @pytest.mark.parametrize("typed", ["PAH R158W", " PAH  p.Arg158Trp", "PAH:p.(R158W)", "PAH Arg158Trp"])
-def test_typed_names(typed):
-    assert (typed_names(typed).gene, texts(typed_names(typed))) == ("PAH", ["Arg158Trp", "R158W"])
+def test_names(typed):
+    assert (names(typed).gene, texts(names(typed))) == ("PAH", ["Arg158Trp", "R158W"])
 
 
 @pytest.mark.parametrize(

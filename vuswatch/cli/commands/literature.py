@@ -67,13 +67,13 @@ def _identify(connection: Connection, text: str, gene: str | None, rsid: str | N
     try:
         variation_id = find(connection, text)
     except UserError as error:
-        names = synonyms.typed_names(text[:1000], gene, rsid)
+        names = synonyms.names(text[:1000], gene, rsid)
         if not (names.gene and names.synonyms):
             raise UserError(f"{error}. For any other variant, give a gene and a change: 'PAH p.Arg158Trp'") from None
         output.note("This is not one variant of the store, so ClinVar's citations can't be checked.")
         return None, names
     stored = shelf.variant(connection, variation_id) or {}
-    names = synonyms.names(stored["name"] or "", gene or stored["gene"], stored["rsid"] or rsid)
+    names = synonyms.names(stored["name"] or "", gene or stored["gene"], stored["rsid"] or rsid, stored["names"])
     if not (names.gene and names.synonyms):
         raise UserError(f"the store has no gene, or no single change or rsID, to search for under {text}")
     return variation_id, names
