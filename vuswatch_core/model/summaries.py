@@ -10,6 +10,7 @@ from vuswatch_core.model import sanity
 from vuswatch_core.model.checkpoint import resolve
 from vuswatch_core.model.scorer import Scorer, open_scorer
 from vuswatch_core.settings import Settings
+from vuswatch_core.text.acmg import Code, total_points
 from vuswatch_core.text.prepare import Preparer
 from vuswatch_core.text.prepared import Prepared, Sentence
 from vuswatch_core.text.split import punkt
@@ -32,6 +33,12 @@ class ScoredSummary:
     p_benign: float | None = None
     cut: bool = False
     """The end of the text was not read."""
+    codes: tuple[Code, ...] = ()
+    """The ACMG codes that the text states or earns, whether or not it gets a score."""
+
+    @property
+    def points(self) -> int:
+        return total_points(self.codes)
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -40,9 +47,12 @@ class ScoredSummary:
             "p_uncertain": self.p_uncertain,
             "p_benign": self.p_benign,
             "cut": self.cut,
+            "codes": [code.as_json() for code in self.codes],
+            "points": self.points,
             "evidence": self.evidence,
             "sentences": [
                 {"text": s.text, "role": s.role, "kept": s.kept, "types": s.types, "direction": s.direction}
+                | {"findings": [finding.as_json() for finding in s.findings]}
                 for s in self.sentences
             ],
         }
@@ -92,7 +102,9 @@ def _scores(scorer: Scorer, texts: list[str]) -> dict[str, _Score]:
 def _result(item: Prepared, score: _Score | None) -> ScoredSummary:
     if score is None:
         status = "failed" if item.status == "ready" else item.status
-        return ScoredSummary(status=status, evidence=item.evidence, sentences=item.sentences, cut=item.cut)
+        return ScoredSummary(
+            status=status, evidence=item.evidence, sentences=item.sentences, cut=item.cut, codes=item.codes
+        )
     pathogenic, uncertain, benign = score.probabilities
     return ScoredSummary(
         status="scored",
@@ -102,4 +114,5 @@ def _result(item: Prepared, score: _Score | None) -> ScoredSummary:
         p_uncertain=uncertain,
         p_benign=benign,
         cut=item.cut or score.cut,
+        codes=item.codes,
     )

@@ -92,3 +92,12 @@ def test_the_command_gives_one_line_for_each_input(cli):
     assert first["direction"] == "pathogenic"
     assert (last["text"], last["role"]) == (VERDICT, "conclusion")
     assert [sentence["role"] for sentence in rows[3]["sentences"]] == ["conclusion"] * 2
+
+
+def test_a_text_that_gets_no_score_still_has_its_codes_and_points(cli, tmp_path):
+    (path := tmp_path / "summaries.txt").write_text("PM2, PP3\nIt is absent from gnomAD.\n")
+    stated, inferred = map(json.loads, cli("score", path, "--model", "starter").stdout.splitlines())
+    assert (stated["status"], stated["points"]) == ("too_short", 3)
+    assert stated["codes"][0] == {"code": "PM2", "strength": "moderate", "stated": True, "points": 2}
+    assert inferred["codes"] == [{"code": "PM2", "strength": "supporting", "stated": False, "points": 1}]
+    assert inferred["sentences"][0]["findings"][0]["codes"] == ["PM2_Supporting"]
