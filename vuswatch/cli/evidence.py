@@ -23,6 +23,10 @@ def evidence_lines(variant: Row) -> list[str]:
     return lines
 
 
+def _mark(cell: Row) -> str:
+    return f"{_MARKS[cell['direction']]}{'' if cell['sure'] else '?'}{'*' if cell['internal'] else ''}"
+
+
 def _matrix(evidence: Row) -> list[str]:
     if not evidence["labs"]:
         return []
@@ -31,14 +35,19 @@ def _matrix(evidence: Row) -> list[str]:
         marks = "".join(f"{cells.get(kind, '.'):<6}" for kind in evidence["types"])
         return f"  {title[:_LAB_WIDTH]:<{_LAB_WIDTH}}  {marks}".rstrip()
 
-    lines = ["", "Evidence (P pathogenic, B benign, ~ neutral, none: the lab found no such evidence)"]
+    lines = [
+        "",
+        "Evidence (P pathogenic, B benign, ~ neutral, none: the lab found none; ? unsure, * the lab's own data)",
+    ]
     lines.append(row("", dict(zip(evidence["types"], _HEADS, strict=True))))
     for lab in evidence["labs"]:
-        lines.append(row(lab["lab"], {kind: _MARKS[cell["direction"]] for kind, cell in lab["cells"].items()}))
+        lines.append(row(lab["lab"], {kind: _mark(cell) for kind, cell in lab["cells"].items()}))
     lines.append(row("pieces (a paper counts once)", {kind: t["pieces"] for kind, t in evidence["totals"].items()}))
     if evidence["gaps"]:
         caveat = f" (unread summaries: {len(evidence['unread'])})" if evidence["unread"] else ""
         lines.append(f"  No lab has: {', '.join(evidence['gaps']).replace('_', ' ')}{caveat}")
+    if evidence["ask_for_cases"]:
+        lines.append(f"  Ask for cases: {'; '.join(evidence['ask_for_cases'])}")
     return lines
 
 

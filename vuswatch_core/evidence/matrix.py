@@ -1,11 +1,18 @@
 """The evidence map: which types of evidence each lab holds, which way they point, and which no lab has."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
-from vuswatch_core.clinvar.calls import Call
-from vuswatch_core.evidence.novelty import pmid_spans
-from vuswatch_core.text.prepared import Direction, EvidenceType
+from vuswatch_core.evidence.statements import (
+    Statement,
+    Submission,
+    other_citations,
+    pmids_of,
+    statements_of,
+    with_evidence,
+)
+from vuswatch_core.text.citations import cited_in as cited_in
+from vuswatch_core.text.prepared import EvidenceDirection, EvidenceType
 
 Row = dict[str, Any]
 
@@ -29,46 +36,25 @@ _COMMON_KNOWLEDGE = (
     EvidenceType.RESIDUE_OR_DOMAIN,
 )
 """Every lab looks these up in the same places, so a second lab adds no second piece."""
+_ABOUT_PATIENTS = (EvidenceType.OBSERVATION, EvidenceType.SEGREGATION, EvidenceType.DE_NOVO, EvidenceType.ALLELIC)
 _UNREAD = ("pending", "failed", "out_of_scope")
 
 
-class Statement(NamedTuple):
-    lab: int | str
-    scv: str
-    text: str
-    types: Sequence[str]
-    direction: str
-
-
-def cited_in(text: str) -> list[str]:
-    return [text[start:end] for start, end in pmid_spans(text)]
-
-
-def wording(text: str) -> str:
+def comparable(text: str) -> str:
     """Case, spacing and a closing stop don't make a sentence another."""
     return "".join(text.casefold().split()).rstrip(".;")
 
 
-def counted(submissions: Iterable[Mapping[str, Any]]) -> list[tuple[Call, Mapping[str, Any]]]:
-    """The rows of `scored_submission` that are germline calls, and not flagged; the newest first."""
-    pairs = ((Call.from_row(row), row) for row in submissions)
-    return sorted((pair for pair in pairs if pair[0].counts), key=lambda pair: pair[0].recency, reverse=True)
-
-
-def evidence_map(submissions: Iterable[Mapping[str, Any]]) -> Row:
+def evidence_map(submissions: Iterable[Submission]) -> Row:
     """From a variant's rows of `scored_submission`. While any summary is `unread`, a gap may not be one."""
-    pairs = counted(submissions)
-    statements = [
-        Statement(call.lab, call.scv, row["summary"][start:end], types, direction)
-        for call, row in pairs
-        for start, end, _, _, types, direction in row["sentences"] or ()
-    ]
+    pairs = with_evidence(submissions)
+    statements = [statement for call, row in pairs for statement in statements_of(call, row)]
     newest = {call.lab: (call, row) for call, row in reversed(pairs)}
     names = {lab: call.submitter for lab, (call, _) in newest.items()}
     labs = []
     for lab in dict.fromkeys(call.lab for call, _ in pairs):
         call, row = newest[lab]
-        if cells := _by_type([statement for statement in statements if statement.lab == lab]):
+        if cells := _by_type([statement for statement in statements if statement.call.lab == lab]):
             labs.append(
                 {
                     "lab": call.submitter,
@@ -77,54 +63,76 @@ def evidence_map(submissions: Iterable[Mapping[str, Any]]) -> Row:
                     "cells": {kind: _cell(found) for kind, found in cells.items()},
                 }
             )
-    held = _by_type([statement for statement in statements if statement.direction != Direction.ABSENT])
-    read = any(row["sentences"] is not None for _, row in pairs)
+    present = [statement for statement in statements if statement.finding.direction is not EvidenceDirection.ABSENT]
+    held = _by_type(present)
+    read = statements or any(row["sentences"] is not None for _, row in pairs)
+    with_patients = (each for each in present if each.finding.internal and each.finding.type in _ABOUT_PATIENTS)
     return {
         "types": list(map(str, TYPES)),
         "labs": labs,
         "totals": {kind: _total(kind, found, names) for kind, found in held.items()},
         "gaps": [str(kind) for kind in TYPES if kind not in held] if read else [],
         "unread": [call.scv for call, row in pairs if row["status"] in _UNREAD],
+        "ask_for_cases": list(dict.fromkeys(names[each.call.lab] for each in with_patients)),
     }
 
 
 def _by_type(statements: Sequence[Statement]) -> dict[str, list[Statement]]:
-    return {str(kind): found for kind in TYPES if (found := [each for each in statements if kind in each.types])}
+    return {str(kind): found for kind in TYPES if (found := [each for each in statements if each.finding.type == kind])}
 
 
-def _direction(statements: Sequence[Statement]) -> str:
-    said = {statement.direction for statement in statements}
-    if {Direction.PATHOGENIC, Direction.BENIGN} <= said:
-        return MIXED
-    return next(direction.value for direction in Direction if direction in said)
+def _direction(statements: Sequence[Statement]) -> Row:
+    """A close call decides the direction only where there is nothing surer, and is then marked."""
+    sure = [each for each in statements if each.finding.sure and each.finding.direction is not EvidenceDirection.ABSENT]
+    said = {each.finding.direction for each in sure or statements}
+    if {EvidenceDirection.PATHOGENIC, EvidenceDirection.BENIGN} <= said:
+        return {"direction": MIXED, "sure": bool(sure)}
+    direction = next(direction for direction in EvidenceDirection if direction in said)
+    return {
+        "direction": direction.value,
+        "sure": any(each.finding.sure for each in statements if each.finding.direction is direction),
+    }
 
 
 def _cell(statements: Sequence[Statement]) -> Row:
-    distinct = {wording(statement.text): statement for statement in reversed(statements)}
+    distinct = {comparable(statement.text): statement for statement in reversed(statements)}
     return {
-        "direction": _direction(statements),
-        "pmids": sorted({pmid for statement in statements for pmid in cited_in(statement.text)}, key=int),
+        **_direction(statements),
+        "internal": any(statement.finding.internal for statement in statements),
+        "pmids": pmids_of(statements),
+        "citations": other_citations(statements),
         "sentences": [
-            {"scv": each.scv, "text": each.text, "direction": each.direction} for each in reversed(distinct.values())
+            {
+                "scv": each.call.scv,
+                "text": each.text,
+                "direction": each.finding.direction,
+                "sure": each.finding.sure,
+                "from_fields": each.from_fields,
+                "papers": list(each.finding.papers),
+            }
+            for each in reversed(distinct.values())
         ],
     }
 
 
 def _total(kind: str, statements: Sequence[Statement], names: Mapping[int | str, str]) -> Row:
     """A paper is one piece of evidence however many labs cite it. So is all that one lab says without a paper."""
-    papers: dict[str, list[int | str]] = {}
+    citing: dict[str, list[int | str]] = {}
     unsourced: dict[str, int | str] = {}
     for statement in statements:
-        for pmid in (pmids := cited_in(statement.text)):
-            papers.setdefault(pmid, []).append(statement.lab)
-        if not pmids:
-            unsourced.setdefault(wording(statement.text), statement.lab)
-    citing = {lab for labs in papers.values() for lab in labs}
+        for paper in statement.finding.papers:
+            citing.setdefault(paper, []).append(statement.call.lab)
+        if not statement.finding.papers and not statement.finding.internal:
+            unsourced.setdefault(comparable(statement.text), statement.call.lab)
+    pmids, named = pmids_of(statements), other_citations(statements)
+    # One lab's "Okafor 2019" may be another's PMID, so the two kinds are not added up.
+    papers = max(len(pmids), len(named))
+    with_own_data = {statement.call.lab for statement in statements if statement.finding.internal}
+    others = {*unsourced.values()} - {lab for labs in citing.values() for lab in labs}
     return {
-        "direction": _direction(statements),
-        "labs": len({statement.lab for statement in statements}),
-        "pieces": (len(papers) or 1)
-        if kind in _COMMON_KNOWLEDGE
-        else len(papers) + len({*unsourced.values()} - citing),
-        "papers": {pmid: [names[lab] for lab in dict.fromkeys(papers[pmid])] for pmid in sorted(papers, key=int)},
+        **_direction(statements),
+        "labs": len({statement.call.lab for statement in statements}),
+        "pieces": (papers or 1) if kind in _COMMON_KNOWLEDGE else papers + len(with_own_data | others),
+        "papers": {pmid: [names[lab] for lab in dict.fromkeys(citing[pmid])] for pmid in pmids},
+        "citations": {paper: [names[lab] for lab in dict.fromkeys(citing[paper])] for paper in named},
     }

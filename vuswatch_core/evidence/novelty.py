@@ -1,27 +1,23 @@
 """What a variant's submissions hold now that they didn't when a curator looked. Pure rules."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from vuswatch_core.clinvar.vocabulary import FLAGGED, Kind
+from vuswatch_core.text.citations import cited_in
+from vuswatch_core.text.citations import pmid_spans as pmid_spans
+from vuswatch_core.text.prepared import Role
+from vuswatch_core.text.stored import stored_sentences
 
 Submissions = Sequence[Mapping[str, Any]]
 
-_PMID_LIST = re.compile(r"\b(?:PMIDs?|PubMed(?: IDs?)?)[\s:#_]*(\d{4,8}\b(?:(?:\s*[,;]\s*|\s+and\s+)\d{6,8}\b)*)", re.I)
 _NOT_WORD = re.compile(r"[^\w<>+*=%]+")
-
-
-def pmid_spans(text: str) -> Iterator[tuple[int, int]]:
-    for listed in _PMID_LIST.finditer(text):
-        for number in re.finditer(r"\d+", listed[1]):
-            yield listed.start(1) + number.start(), listed.start(1) + number.end()
 
 
 def pmids(submission: Mapping[str, Any]) -> list[str]:
     """Those that it lists, and those in its summary."""
-    summary = submission["summary"] or ""
-    return list(dict.fromkeys([*submission["pmids"], *(summary[start:end] for start, end in pmid_spans(summary))]))
+    return list(dict.fromkeys([*submission["pmids"], *cited_in(submission["summary"] or "")]))
 
 
 def clauses(text: str) -> str:
@@ -53,9 +49,8 @@ def news(seen: Submissions, current: Submissions) -> list[str]:
             continue
         if (lab, new["term"]) not in calls:
             found.append(f"new class: {new['submitter']} now says {new['classification']}")
-        for start, end, role, *_ in new["sentences"] or ():
-            sentence = new["summary"][start:end]
-            if role == "evidence" and clauses(sentence) not in said:
-                found.append(f"new evidence sentence from {new['submitter']}: {sentence}")
+        for sentence in stored_sentences(new):
+            if sentence.role is Role.EVIDENCE and clauses(sentence.text) not in said:
+                found.append(f"new evidence sentence from {new['submitter']}: {sentence.text}")
         found += [f"new PMID: {pmid}" for pmid in pmids(new) if pmid not in cited]
     return list(dict.fromkeys(found))

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from vuswatch_core.clinvar.calls import Call, aggregate
-from vuswatch_core.evidence.matrix import TYPES, cited_in, wording
-from vuswatch_core.text.prepared import Direction, Prepared, Sentence
+from vuswatch_core.evidence.matrix import TYPES, comparable
+from vuswatch_core.text.prepared import EvidenceDirection, Prepared, Sentence
 
 if TYPE_CHECKING:
     from vuswatch_core.model.scorer import Scorer
@@ -16,6 +16,7 @@ CHARACTERS = 2400
 """A little more than 512 tokens hold. A text that the model has to cut is built again, shorter."""
 _SHRINK = 0.8
 _SHORTEST = 100
+_EITHER_WAY = (EvidenceDirection.PATHOGENIC, EvidenceDirection.BENIGN)
 
 Summaries = Iterable[tuple[Call, Prepared]]
 """All of one variant's submissions, in any order."""
@@ -25,6 +26,10 @@ Summaries = Iterable[tuple[Call, Prepared]]
 class Lab:
     name: str
     sentences: tuple[Sentence, ...]
+
+    def types_that_point(self, direction: EvidenceDirection) -> set[str]:
+        findings = (finding for sentence in self.sentences for finding in sentence.findings)
+        return {f.type for f in findings if f.direction is direction and f.sure and f.type in TYPES}
 
 
 @dataclass(frozen=True)
@@ -53,38 +58,43 @@ def labs_of(summaries: Summaries) -> list[Lab]:
     labs: dict[int | str, Lab] = {}
     for call, prepared in sorted(summaries, key=lambda pair: pair[0].recency, reverse=True):
         if takes_part(call) and prepared.status == "ready":
-            lab = labs.get(call.lab, Lab(call.submitter, ()))
-            labs[call.lab] = Lab(lab.name, (*lab.sentences, *(s for s in prepared.sentences if s.kept)))
+            lab = labs.get(call.lab, Lab(name=call.submitter, sentences=()))
+            labs[call.lab] = Lab(name=lab.name, sentences=(*lab.sentences, *(s for s in prepared.sentences if s.kept)))
     return list(labs.values())
 
 
-def distinct(labs: Sequence[Lab]) -> list[Sentence]:
+def distinct_sentences(labs: Sequence[Lab]) -> list[Sentence]:
     """Without repeats, second reports of the same papers, and "there is no such study" where a lab has one."""
-    sentences = [sentence for lab in labs for sentence in lab.sentences]
-    held = {kind for s in sentences if s.direction in (Direction.PATHOGENIC, Direction.BENIGN) for kind in s.types}
+    held = {kind for lab in labs for direction in _EITHER_WAY for kind in lab.types_that_point(direction)}
     said: set[str] = set()
-    reported: set[tuple[str, str, Direction | None]] = set()
+    reported: set[tuple[str, str, EvidenceDirection]] = set()
     kept = []
     for lab in labs:
         by_earlier_labs = frozenset(reported)
         for sentence in lab.sentences:
-            claims = {(pmid, kind, sentence.direction) for pmid in cited_in(sentence.text) for kind in sentence.types}
-            outdated = sentence.direction is Direction.ABSENT and held.issuperset(sentence.types)
-            if not (outdated or wording(sentence.evidence) in said or (claims and claims <= by_earlier_labs)):
+            claims = {(paper, f.type, f.direction) for f in sentence.findings for paper in f.papers}
+            repeats = (
+                claims and claims <= by_earlier_labs and all(f.papers and not f.internal for f in sentence.findings)
+            )
+            outdated = sentence.direction is EvidenceDirection.ABSENT and held.issuperset(sentence.types)
+            if not (outdated or comparable(sentence.evidence) in said or repeats):
                 kept.append(sentence)
-                said.add(wording(sentence.evidence))
+                said.add(comparable(sentence.evidence))
                 reported.update(claims)
     return kept
 
 
 def pooled_text(labs: Sequence[Lab], characters: int = CHARACTERS) -> str:
     """Room goes first to every benign sentence, then to the pathogenic ones a type at a time, then to the rest."""
-    sentences = distinct(labs)
+    sentences = distinct_sentences(labs)
     turns: Counter[object] = Counter()
     order = []
     for place, sentence in enumerate(sentences):
         turns[topic := (sentence.types, sentence.direction)] += 1
-        side = (sentence.direction is not Direction.BENIGN, sentence.direction is not Direction.PATHOGENIC)
+        side = (
+            sentence.direction is not EvidenceDirection.BENIGN,
+            sentence.direction is not EvidenceDirection.PATHOGENIC,
+        )
         order.append((side, turns[topic], place))
     chosen, room = [], characters + 1
     for *_, place in sorted(order):
@@ -98,21 +108,18 @@ def pooled_text(labs: Sequence[Lab], characters: int = CHARACTERS) -> str:
 
 def reason(labs: Sequence[Lab]) -> str | None:
     """Who holds what, if it takes more than one lab to cover the types of pathogenic evidence."""
-    holdings = _holdings(labs, Direction.PATHOGENIC)
+    holdings = _fewest_labs(labs, EvidenceDirection.PATHOGENIC)
     if len(holdings) < 2:
         return None
     everyone = set.intersection(*(kinds for _, kinds in holdings))
-    parts = _name([(name, kinds - everyone) for name, kinds in holdings])
-    against = _name(_holdings(labs, Direction.BENIGN))
+    parts = _in_words([(name, kinds - everyone) for name, kinds in holdings])
+    against = _in_words(_fewest_labs(labs, EvidenceDirection.BENIGN))
     return f"{parts}; against it, {against}" if against else parts
 
 
-def _holdings(labs: Sequence[Lab], direction: Direction) -> list[tuple[str, set[str]]]:
+def _fewest_labs(labs: Sequence[Lab], direction: EvidenceDirection) -> list[tuple[str, set[str]]]:
     """Few labs that between them hold every type that points this way."""
-    held: list[tuple[str, set[str]]] = [
-        (lab.name, {kind for s in lab.sentences if s.direction is direction for kind in s.types if kind in TYPES})
-        for lab in labs
-    ]
+    held = [(lab.name, lab.types_that_point(direction)) for lab in labs]
     missing = {kind for _, kinds in held for kind in kinds}
     chosen = []
     while missing:
@@ -121,7 +128,7 @@ def _holdings(labs: Sequence[Lab], direction: Direction) -> list[tuple[str, set[
     return chosen
 
 
-def _name(holdings: Sequence[tuple[str, set[str]]]) -> str:
+def _in_words(holdings: Sequence[tuple[str, set[str]]]) -> str:
     parts, named = [], set[str]()
     for lab, kinds in holdings:
         *first, last = (words for kind, words in TYPES.items() if kind in kinds - named)
@@ -140,7 +147,7 @@ def pool(scorer: "Scorer", variants: Iterable[Summaries]) -> list[Pooled | None]
         texts = [pooled_text(everyone[place], characters) for place in waiting]
         scores = scorer.score(texts)
         for place, text, (pathogenic, _, benign) in zip(waiting, texts, scores.probabilities.tolist(), strict=True):
-            results[place] = Pooled(text, pathogenic, benign, reason(everyone[place]))
+            results[place] = Pooled(text=text, p_pathogenic=pathogenic, p_benign=benign, reason=reason(everyone[place]))
         waiting = [place for place, cut in zip(waiting, scores.cut, strict=True) if cut and characters > _SHORTEST]
         characters = int(characters * _SHRINK)
     return results

@@ -14,12 +14,12 @@ from scipy.sparse import csr_array
 from vuswatch_core.errors import UserError
 from vuswatch_core.text.acmg import CODE_NAMES
 from vuswatch_core.text.features import BITS, features
-from vuswatch_core.text.prepared import Direction, EvidenceType, Role
+from vuswatch_core.text.prepared import EvidenceDirection, EvidenceType, Role
 from vuswatch_core.text.rules import lists_codes, may_judge, states_verdict
 
 FILE_NAME = "sentences.safetensors"
 SHIPPED = Path(__file__).with_name(FILE_NAME)
-ROLES, TYPES, DIRECTIONS = tuple(Role), tuple(EvidenceType), tuple(Direction)
+ROLES, TYPES, DIRECTIONS = tuple(Role), tuple(EvidenceType), tuple(EvidenceDirection)
 CODES = tuple(code for code in CODE_NAMES if code not in ("PM6", "BA1", "PP5", "BP6", "BP1", "BP3"))
 """PS2 stands for PM6 too, and BS1 for BA1. ClinGen advises against PP5 and BP6; BP1 and BP3 are too rare to learn."""
 ROLE_COLUMNS = slice(0, len(ROLES))

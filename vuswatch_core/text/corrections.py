@@ -4,9 +4,9 @@ import re
 
 from vuswatch_core.text import quantities
 from vuswatch_core.text.inferred import COMMON, RARE, REVEL_BENIGN, REVEL_DAMAGING
-from vuswatch_core.text.prepared import Direction, EvidenceType
+from vuswatch_core.text.prepared import EvidenceDirection, EvidenceType
 
-PATHOGENIC, BENIGN, NEUTRAL, ABSENT = Direction
+PATHOGENIC, BENIGN, NEUTRAL, ABSENT = EvidenceDirection
 
 _OTHER_VARIANT = re.compile(
     r"(?:^|[,:;] |\b(?:and|but|that|while|although|however) )\W*(?:(?:an?|two|three|four|several|multiple|many|\d+) )?"
@@ -130,7 +130,7 @@ def is_what_it_seems(kind: EvidenceType, clause: str) -> bool:
     return True
 
 
-def _population(clause: str, read: Direction) -> Direction:
+def _population(clause: str, read: EvidenceDirection) -> EvidenceDirection:
     frequency = quantities.allele_frequency(clause)
     if frequency is None:
         # To be missing from a database is evidence, unlike being missing from the literature.
@@ -156,7 +156,7 @@ def _population(clause: str, read: Direction) -> Direction:
     return BENIGN if read is BENIGN else NEUTRAL
 
 
-def _prediction(clause: str, read: Direction) -> Direction:
+def _prediction(clause: str, read: EvidenceDirection) -> EvidenceDirection:
     if _NEITHER_WAY.search(clause) and "however" not in clause and " but " not in clause:
         return NEUTRAL
     if (score := quantities.revel(clause)) is None or _OTHER_PREDICTORS.search(clause):
@@ -166,7 +166,7 @@ def _prediction(clause: str, read: Direction) -> Direction:
     return BENIGN if score <= REVEL_BENIGN else read if "predicts" in clause or "suggest" in clause else NEUTRAL
 
 
-def _assay(clause: str, read: Direction) -> Direction:
+def _assay(clause: str, read: EvidenceDirection) -> EvidenceDirection:
     if _NOT_YET_TESTED.search(clause) and not _RESULT.search(clause):
         return ABSENT
     if "%" in clause and _OF_NORMAL.search(clause) and (activity := quantities.residual_activity(clause)) is not None:
@@ -177,19 +177,19 @@ def _assay(clause: str, read: Direction) -> Direction:
     return read
 
 
-def _null_variant(clause: str, read: Direction) -> Direction:
+def _null_variant(clause: str, read: EvidenceDirection) -> EvidenceDirection:
     return NEUTRAL if read is PATHOGENIC and _MECHANISM_IN_DOUBT.search(clause) else read
 
 
-def _place(clause: str, read: Direction) -> Direction:
+def _place(clause: str, read: EvidenceDirection) -> EvidenceDirection:
     return NEUTRAL if read is PATHOGENIC and _OUTSIDE.search(clause) else read
 
 
-def _cases(clause: str, read: Direction) -> Direction:
+def _cases(clause: str, read: EvidenceDirection) -> EvidenceDirection:
     return NEUTRAL if read is PATHOGENIC and _CASES_IN_DOUBT.search(clause) else read
 
 
-def _phase(clause: str, read: Direction) -> Direction:
+def _phase(clause: str, read: EvidenceDirection) -> EvidenceDirection:
     if read is PATHOGENIC and _BESIDE_A_CAUSE.search(clause) and not _BOTH_ALLELES.search(clause):
         return BENIGN if "pathogenic" in clause else NEUTRAL
     return NEUTRAL if read is PATHOGENIC and _PHASE_IN_DOUBT.search(clause) else read
@@ -206,6 +206,6 @@ _RULES = {
 }
 
 
-def direction(kind: EvidenceType, clause: str, read: Direction) -> Direction:
+def direction(kind: EvidenceType, clause: str, read: EvidenceDirection) -> EvidenceDirection:
     """The direction that the classifier `read`, unless the clause's numbers or wording settle it otherwise."""
     return _RULES[kind](clause, read) if kind in _RULES else read

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from vuswatch_core.text import quantities
 from vuswatch_core.text.acmg import Code, Strength, default_strength
-from vuswatch_core.text.prepared import Direction, EvidenceType
+from vuswatch_core.text.prepared import EvidenceDirection, EvidenceType
 
 SUPPORTING, MODERATE, STRONG, VERY_STRONG, STAND_ALONE = Strength
 
@@ -73,8 +73,8 @@ _HIGH_ENOUGH_ALONE = re.compile(r"stand.?alone|too common|(?:classified|consider
 _SAME_CHANGE = re.compile(r"same (?:amino.acid|protein|missense) (?:change|substitution|effect)")
 
 
-def side(code: str) -> Direction:
-    return Direction.PATHOGENIC if code[0] == "P" else Direction.BENIGN
+def side(code: str) -> EvidenceDirection:
+    return EvidenceDirection.PATHOGENIC if code[0] == "P" else EvidenceDirection.BENIGN
 
 
 def _by_steps(value: float, moderate: float, strong: float, very_strong: float = float("inf")) -> Strength:

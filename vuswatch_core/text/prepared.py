@@ -39,7 +39,7 @@ class EvidenceType(StrEnum):
     OTHER = "other"
 
 
-class Direction(StrEnum):
+class EvidenceDirection(StrEnum):
     PATHOGENIC = "pathogenic"
     BENIGN = "benign"
     NEUTRAL = "neutral"
@@ -47,11 +47,14 @@ class Direction(StrEnum):
     """The sentence says that there is no such evidence."""
 
 
+Direction = EvidenceDirection
+
+
 class Finding(NamedTuple):
     """What the clauses of one sentence say on one type of evidence. The map and the codes both come from these."""
 
     type: EvidenceType
-    direction: Direction
+    direction: EvidenceDirection
     sure: bool = True
     """False where the type or the direction was a close call."""
     counts: bool = True
@@ -76,7 +79,7 @@ class Sentence(NamedTuple):
     kept: bool
     types: tuple[EvidenceType, ...]
     """Those of its findings."""
-    direction: Direction | None
+    direction: EvidenceDirection | None
     """Of the sentence as a whole. None if it has no findings."""
     evidence: str = ""
     """What the model reads of it: the cleaned sentence, the evidence beside a verdict, or nothing."""

@@ -23,7 +23,7 @@ from vuswatch_core.text.classifier import (
 )
 from vuswatch_core.text.clauses import clauses
 from vuswatch_core.text.inferred import TYPES_OF_CODE, side
-from vuswatch_core.text.prepared import Direction, EvidenceType, Finding
+from vuswatch_core.text.prepared import EvidenceDirection, EvidenceType, Finding
 from vuswatch_core.text.stated import Mention, Use, mentions, without_codes
 
 _SECOND_TYPE = -0.55
@@ -69,7 +69,7 @@ class Scores(NamedTuple):
 class Reading(NamedTuple):
     findings: tuple[Finding, ...]
     """With the codes that each would earn if the lab stated none."""
-    direction: Direction | None
+    direction: EvidenceDirection | None
 
     def in_doubt(self) -> "Reading":
         return self._replace(findings=tuple(finding._replace(sure=False, codes=()) for finding in self.findings))
@@ -90,12 +90,12 @@ def _score_of(kind: EvidenceType, scores: Scores) -> float:
     return scores.row[TYPE_COLUMNS.start + TYPES.index(kind)]
 
 
-def _best_two(row: Sequence[float]) -> tuple[Direction, float]:
+def _best_two(row: Sequence[float]) -> tuple[EvidenceDirection, float]:
     """The likeliest direction, and its lead over the next."""
     second, best = sorted(row)[-2:]
     # Too close a call between pathogenic and benign is no call: the wrong one of those is the worst error.
     if abs(row[0] - row[1]) < _CLOSE_CALL and best in row[:2]:
-        return Direction.NEUTRAL, 0
+        return EvidenceDirection.NEUTRAL, 0
     return DIRECTIONS[row.index(best)], best - second
 
 
@@ -136,12 +136,14 @@ def _finding(kind: EvidenceType, text: str, scores: Scores, named: Sequence[Ment
     # What the lab says of a code outweighs what the classifier reads into its words.
     own = [mention for mention in named if TYPES_OF_CODE[mention.code][0] is kind]
     if met := {side(mention.code) for mention in own if mention.use is Use.MET}:
-        direction, sure = met.pop() if len(met) == 1 else Direction.NEUTRAL, True
+        direction, sure = met.pop() if len(met) == 1 else EvidenceDirection.NEUTRAL, True
     elif any(mention.use is Use.NOT_MET and side(mention.code) is direction for mention in own):
-        direction = Direction.NEUTRAL
+        direction = EvidenceDirection.NEUTRAL
     if not met and not corrections.is_what_it_seems(kind, clause):
         return Finding(
-            type=kind, direction=direction if direction is Direction.ABSENT else Direction.NEUTRAL, counts=False
+            type=kind,
+            direction=direction if direction is EvidenceDirection.ABSENT else EvidenceDirection.NEUTRAL,
+            counts=False,
         )
     heads = {code: row[column] + _CODE_PRIORS[code] for code, column in _HEADS[kind, direction]}
     return Finding(
@@ -154,14 +156,16 @@ def _finding(kind: EvidenceType, text: str, scores: Scores, named: Sequence[Ment
     )
 
 
-def _overall(findings: Sequence[Finding], whole: Scores) -> Direction:
+def _overall(findings: Sequence[Finding], whole: Scores) -> EvidenceDirection:
     directions = {finding.direction for finding in findings}
     if len(directions) == 1:
         return directions.pop()
-    if {Direction.PATHOGENIC, Direction.BENIGN} <= directions:
-        return Direction.NEUTRAL
+    if {EvidenceDirection.PATHOGENIC, EvidenceDirection.BENIGN} <= directions:
+        return EvidenceDirection.NEUTRAL
     votes = whole.row[DIRECTION_COLUMNS]
-    return max(sorted(directions | {Direction.NEUTRAL}), key=lambda direction: votes[DIRECTIONS.index(direction)])
+    return max(
+        sorted(directions | {EvidenceDirection.NEUTRAL}), key=lambda direction: votes[DIRECTIONS.index(direction)]
+    )
 
 
 def _add_certain_types(

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from vuswatch_core.text.acmg import Code, Strength
 from vuswatch_core.text.citations import papers_in
-from vuswatch_core.text.prepared import Direction, EvidenceType, Finding, Role, Sentence
+from vuswatch_core.text.prepared import EvidenceDirection, EvidenceType, Finding, Role, Sentence
 
 
 class StoredSentence(NamedTuple):
@@ -18,7 +18,7 @@ class StoredSentence(NamedTuple):
     kept: bool
     """The model read it, or the evidence in it."""
     types: tuple[EvidenceType, ...]
-    direction: Direction | None
+    direction: EvidenceDirection | None
     findings: tuple[Finding, ...]
 
     def as_json(self) -> dict[str, Any]:
@@ -45,7 +45,7 @@ def _finding(packed: Sequence[Any]) -> Finding:
     kind, direction, sure, counts, papers, internal, codes = packed
     return Finding(
         type=EvidenceType(kind),
-        direction=Direction(direction),
+        direction=EvidenceDirection(direction),
         sure=sure,
         counts=counts,
         papers=tuple(papers),
@@ -60,7 +60,9 @@ def _sentence(summary: str, packed: Sequence[Any]) -> StoredSentence:
     if later:
         findings = tuple(map(_finding, later[0]))
     else:  # Version 0.1 stored one direction for the whole sentence. The store reads it anew at its next update.
-        findings = tuple(Finding(type=kind, direction=Direction(direction), papers=papers_in(text)) for kind in types)
+        findings = tuple(
+            Finding(type=kind, direction=EvidenceDirection(direction), papers=papers_in(text)) for kind in types
+        )
     return StoredSentence(
         text=text,
         start=start,
@@ -68,7 +70,7 @@ def _sentence(summary: str, packed: Sequence[Any]) -> StoredSentence:
         role=Role(role),
         kept=kept,
         types=types,
-        direction=Direction(direction) if direction else None,
+        direction=EvidenceDirection(direction) if direction else None,
         findings=findings,
     )
 

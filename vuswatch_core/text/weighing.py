@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from vuswatch_core.text.acmg import Code, in_guideline_order
 from vuswatch_core.text.inferred import TYPES_OF_CODE, inferred_codes, side
-from vuswatch_core.text.prepared import Direction, EvidenceType, Finding, Role
+from vuswatch_core.text.prepared import EvidenceDirection, EvidenceType, Finding, Role
 from vuswatch_core.text.stated import Mention, Use, stated_codes
 
 Findings = tuple[Finding, ...]
@@ -31,7 +31,8 @@ def _inferred(sentences: Sequence[ReadSentence]) -> list[Code]:
     ruled_out = [mention.code for _, _, mentions in sentences for mention in mentions if mention.use is Use.NOT_MET]
     # "Loss of function is not known to cause this disease" takes away what "it truncates the protein" earned.
     if any(
-        f.type is EvidenceType.LOSS_OF_FUNCTION and f.sure and f.direction is not Direction.PATHOGENIC for f in findings
+        f.type is EvidenceType.LOSS_OF_FUNCTION and f.sure and f.direction is not EvidenceDirection.PATHOGENIC
+        for f in findings
     ):
         ruled_out.append("PVS1")
     return inferred_codes([code for finding in findings for code in finding.codes], ruled_out)
@@ -43,7 +44,9 @@ def _supports(finding: Finding, code: Code, named: Sequence[str], named_anywhere
     if code.code in named_anywhere:
         return code.code in named
     usual = finding.type is TYPES_OF_CODE[code.code][0] and finding.counts
-    return _earns((finding,), code.code) or (usual and finding.direction in (side(code.code), Direction.NEUTRAL))
+    return _earns((finding,), code.code) or (
+        usual and finding.direction in (side(code.code), EvidenceDirection.NEUTRAL)
+    )
 
 
 def weigh(sentences: Sequence[ReadSentence]) -> tuple[tuple[Code, ...], list[Findings]]:

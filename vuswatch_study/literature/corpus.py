@@ -10,7 +10,7 @@ from random import Random
 from vuswatch_core import files
 from vuswatch_core.literature.classifier import Code
 from vuswatch_core.text.clean import clean
-from vuswatch_core.text.prepared import Direction, EvidenceType
+from vuswatch_core.text.prepared import EvidenceDirection, EvidenceType
 from vuswatch_core.text.split import spans
 from vuswatch_study.literature.clingen import Curation, read_curations
 from vuswatch_study.literature.dataset import CODE_COLUMN, COLUMNS, Example
@@ -19,7 +19,10 @@ from vuswatch_study.training.sentence_labels import LabelledSentence, read_sente
 SHEET = (*COLUMNS, CODE_COLUMN)
 MOST_PER_GENE = 25
 """Of each label: one expert panel can write the same sentence about hundreds of variants."""
-_CODES: dict[Direction | None, Code] = {Direction.PATHOGENIC: Code.PS3, Direction.BENIGN: Code.BS3}
+_CODES: dict[EvidenceDirection | None, Code] = {
+    EvidenceDirection.PATHOGENIC: Code.PS3,
+    EvidenceDirection.BENIGN: Code.BS3,
+}
 _MAY_BE_AN_ASSAY = re.compile(r"function(?:al|ally)|assay|activity|in vi(?:tro|vo)|\bm?RNA|minigene|enzym", re.I)
 
 
@@ -27,7 +30,7 @@ def _statement(sentence: LabelledSentence, variant: str) -> Iterator[Example]:
     """A gene's statements count as one article, so that the test part has unseen genes."""
     functional = EvidenceType.FUNCTIONAL in sentence.types
     code = _CODES.get(sentence.direction) if functional else None
-    if code or not functional or sentence.direction is Direction.ABSENT:
+    if code or not functional or sentence.direction is EvidenceDirection.ABSENT:
         article = f"statements on {sentence.group}"
         yield Example.of_passage(sentence.text, article=article, positive=bool(code), code=code, variant=variant)
 

@@ -15,7 +15,7 @@ from vuswatch_core.text.classifier import CODES
 from vuswatch_core.text.clauses import clauses
 from vuswatch_core.text.clean import clean
 from vuswatch_core.text.inferred import SAME_HEAD, TYPES_OF_CODE, side
-from vuswatch_core.text.prepared import MAX_CHARACTERS, Direction, EvidenceType, Role
+from vuswatch_core.text.prepared import MAX_CHARACTERS, EvidenceDirection, EvidenceType, Role
 from vuswatch_core.text.split import spans
 from vuswatch_core.text.stated import Mention, Use, mentions
 from vuswatch_study.training import made_up
@@ -47,7 +47,7 @@ class LabelledSentence:
     role: Role | None
     types: frozenset[EvidenceType] = frozenset()
     """Empty, and `direction` None, where they are not known."""
-    direction: Direction | None = None
+    direction: EvidenceDirection | None = None
     by_rule: bool = False
     codes: frozenset[str] = frozenset()
     """The codes that it earns."""
@@ -90,7 +90,7 @@ def read_sentences(path: Path) -> list[LabelledSentence]:
                 group=_group(gene, lab) if gene or lab else text,
                 role=Role(role.lower()),
                 types=types,
-                direction=Direction(direction.lower()) if direction else None,
+                direction=EvidenceDirection(direction.lower()) if direction else None,
             )
         except ValueError as error:
             raise UserError(f"{where}: {error}") from error
@@ -161,7 +161,7 @@ def _labels_by_hash() -> dict[str, LabelledSentence]:
                 group=None,
                 role=Role(role),
                 types=frozenset(map(EvidenceType, tags[:-1])),
-                direction=Direction(tags[-1]) if tags else None,
+                direction=EvidenceDirection(tags[-1]) if tags else None,
             ),
         )
     return found
@@ -196,7 +196,7 @@ def made_up_labels(random: Random) -> Iterator[LabelledSentence]:
             group=None,
             role=Role(kind.get("role", Role.EVIDENCE)),
             types=types,
-            direction=Direction(kind["direction"]) if types else None,
+            direction=EvidenceDirection(kind["direction"]) if types else None,
         )
         implied = _with_implied_codes(sentence)
         codes, maybe = frozenset(kind.get("codes", ())), frozenset(kind.get("maybe", ()))

@@ -14,7 +14,7 @@ from sklearn.svm import LinearSVC
 
 from vuswatch_core.text.classifier import CODES, DIRECTIONS, OWN_DIRECTION_COLUMNS, ROLES, TYPES, Classifier, roles_from
 from vuswatch_core.text.features import features
-from vuswatch_core.text.prepared import Direction, EvidenceType, Role
+from vuswatch_core.text.prepared import EvidenceDirection, EvidenceType, Role
 from vuswatch_core.text.reading import read
 from vuswatch_study.training.sentence_labels import LabelledSentence, made_up_labels
 from vuswatch_study.training.split import position
@@ -39,7 +39,7 @@ _CODE_WEIGHTS = (0.3, 0.5, 0.3)
 """The same for codes, where the rule reads an expert panel's own words and the other labels only imply them."""
 _LEAST_WEIGHT = 1.05
 """A feature is kept if the sentences that have it weigh more than this together."""
-_OPPOSITES = {Direction.PATHOGENIC, Direction.BENIGN}
+_OPPOSITES = {EvidenceDirection.PATHOGENIC, EvidenceDirection.BENIGN}
 _C = 1.5
 _SHARPENING = 0.4
 # Each class is the rare side of its own model, so the plain threshold would under-call it.
@@ -49,7 +49,7 @@ _OFFSETS: dict[object, float] = {Role.DESCRIPTION: 0.1, **dict.fromkeys(TYPES, 0
 class Tags(NamedTuple):
     role: Role
     types: tuple[EvidenceType, ...]
-    direction: Direction | None
+    direction: EvidenceDirection | None
 
 
 def _fit_one(

@@ -13,7 +13,7 @@ from scipy import stats
 from vuswatch_core.clinvar.vocabulary import Label
 from vuswatch_core.errors import UserError
 from vuswatch_core.text.prepare import Preparer
-from vuswatch_core.text.prepared import Direction, EvidenceType, Prepared
+from vuswatch_core.text.prepared import EvidenceDirection, EvidenceType, Prepared
 from vuswatch_study.training.labelled import LABELS, Labelled
 from vuswatch_study.training.metrics import BENIGN, PATHOGENIC, UNCERTAIN, Classes, Matrix
 from vuswatch_study.validation import bootstrap
@@ -65,7 +65,7 @@ def cites_functional_study(summary: Prepared) -> bool:
     """Such a summary may be repeating the very assay that it is judged by."""
     return any(
         (EvidenceType.FUNCTIONAL in sentence.types or _FUNCTIONAL_CODE.search(sentence.text))
-        and sentence.direction is not Direction.ABSENT
+        and sentence.direction is not EvidenceDirection.ABSENT
         for sentence in summary.sentences
     )
 

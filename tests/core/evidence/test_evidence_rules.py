@@ -8,7 +8,8 @@ from vuswatch_core.clinvar.calls import Call
 from vuswatch_core.evidence.matrix import evidence_map
 from vuswatch_core.evidence.pooling import labs_of, pool, pooled_text, reason
 from vuswatch_core.model.scorer import Scores
-from vuswatch_core.text.prepared import Direction, EvidenceType, Prepared, Role, Sentence
+from vuswatch_core.text.citations import papers_in
+from vuswatch_core.text.prepared import EvidenceDirection, EvidenceType, Finding, Prepared, Role, Sentence
 
 ASSAY = ("An assay showed no activity (PMID: 90000001).", "functional", "pathogenic")
 SAME_ASSAY = ("Activity was lost in cells (PMID 90000001).", "functional", "pathogenic")
@@ -26,6 +27,7 @@ def call(number, lab, **changes):
 
 
 def row(number, lab, *statements, status="scored", **changes):
+    """With its sentences in the six slots that version 0.1 stored."""
     summary = " ".join(text for text, _, _ in statements)
     sentences = [
         [at := summary.index(text), at + len(text), "evidence", True, [kind], way] for text, kind, way in statements
@@ -40,8 +42,9 @@ def row(number, lab, *statements, status="scored", **changes):
 
 def summary(number, lab, *statements, **changes):
     sentences = tuple(
-        Sentence(text, 0, 0, Role.EVIDENCE, True, (EvidenceType(kind),), Direction(way), text)
+        Sentence(text, 0, 0, Role.EVIDENCE, True, (finding.type,), finding.direction, text, (finding,))
         for text, kind, way in statements
+        for finding in [Finding(type=EvidenceType(kind), direction=EvidenceDirection(way), papers=papers_in(text))]
     )
     return call(number, lab, **changes), Prepared("ready", sentences, "")
 
@@ -62,6 +65,8 @@ def test_two_labs_citing_one_paper_are_one_piece():
     rows = [row(1, "A", ASSAY), row(2, "B", SAME_ASSAY)]
     assert evidence_map(rows)["totals"]["functional"] == {
         "direction": "pathogenic",
+        "sure": True,
+        "citations": {},
         "labs": 2,
         "pieces": 1,
         "papers": {"90000001": ["Lab A", "Lab B"]},
