@@ -38,7 +38,17 @@ PANELS = {
     "1500-strict": (slice(1500), 0.9),
 }
 FILTERS = (
-    *("", "page=10", "direction=benign", "labs=1", "labs=2", "score=0.5", "pooled=0.8", "consequence=nonsense"),
+    *(
+        "",
+        "page=10",
+        "direction=benign",
+        "labs=1",
+        "labs=2",
+        "score=0.5",
+        "pooled=0.8",
+        "outlook=0.01",
+        "consequence=nonsense",
+    ),
     *("status=conflicting", "stars=3", "reason=pathogenic_call", "reason=expert_call_old", "lof=hide", "lof=only"),
     *("labs=1&lof=hide&status=VUS", "changed_since={day}", "flagged_since={day}", "gene={gene}"),
     *(f"sort={sort}" for sort in Sort if sort is not Sort.PRIORITY),
@@ -106,7 +116,7 @@ def measure(label: str, send: Callable[[], httpx.Response], requests: int) -> fl
 
 def main(requests: int, only: str) -> None:
     with connected() as db, ExitStack() as cleanup:
-        counted = db.execute("select gene, count(*) from ranking group by gene order by 2 desc, 1").fetchall()
+        counted = db.execute("select gene, count(*) from candidate group by gene order by 2 desc, 1").fetchall()
         if not (genes := [row["gene"] for row in counted if row["gene"]]):
             sys.exit("The store has no ranked variants: see benchmarks.scale.")
         account = accounts.add(db, NAME, admin=True)

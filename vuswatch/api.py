@@ -39,12 +39,14 @@ def rank(
     genes: Sequence[str] = (),
     panel: str | None = None,
     direction: str = "pathogenic",
+    sort: str = "priority",
     limit: int | None = None,
     home: str | Path | None = None,
 ) -> list[Row]:
     """The prioritization table of the store that the settings name, or of the embedded one in `home`."""
     from vuswatch_core.panels.panel import get
     from vuswatch_core.priority import listing
+    from vuswatch_core.priority.filters import Sort
     from vuswatch_core.priority.row import TABLE_COLUMNS
     from vuswatch_core.ranking.rules import Direction
     from vuswatch_core.settings import Settings
@@ -57,6 +59,7 @@ def rank(
             Direction(direction),
             genes=[genes] if isinstance(genes, str) else genes,
             panel=chosen,
+            sort=Sort(sort),
             limit=limit,
         )
         return [{column: value for column, value in row.items() if column in TABLE_COLUMNS} for row in rows]

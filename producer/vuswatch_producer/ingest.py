@@ -12,6 +12,7 @@ from vuswatch_core.alerts.baseline import keep_earlier_scores
 from vuswatch_core.errors import UserError
 from vuswatch_core.jobs import scope
 from vuswatch_core.panels.matching import on_release
+from vuswatch_core.priority import gene_records, outlooks
 from vuswatch_core.priority.rerank import rerank_all_models
 from vuswatch_core.progress import Progress
 from vuswatch_core.store.database import Store
@@ -127,12 +128,14 @@ def _load(
     elif counts.touched:
         release_id -= 1  # a new reader has read the stored release again, and no panel is owed a digest for that
     else:
+        outlooks.catch_up(connection)
         return report
+    former_genes = gene_records.genes_of(connection, diff.TOUCHED)
     diff.apply(connection, release_id, empty_store=empty_store)
     if new_reader:
         diff.keep_reading_quiet(connection, counts)
     touched = EVERY_VARIANT if empty_store else diff.TOUCHED
-    _update_panels_jobs_and_ranks(connection, release_id, counts, touched, backfill=baseline)
+    _update_panels_jobs_and_ranks(connection, release_id, counts, touched, former_genes, backfill=baseline)
     for index in indexes:
         index.save_excerpt(diff.touched_ids(connection)) if partial else index.save_release()
     return report
@@ -174,13 +177,20 @@ def _read(
 
 
 def _update_panels_jobs_and_ranks(
-    connection: Connection, release_id: int, counts: diff.Counts, variants: Selection, *, backfill: bool
+    connection: Connection,
+    release_id: int,
+    counts: diff.Counts,
+    variants: Selection,
+    former_genes: list[str],
+    *,
+    backfill: bool,
 ) -> None:
     if large := counts.staged > counts.stored / 5:
         # Without this, the queries below and the next command's would be planned for tables of the former size.
         script(connection, _SQL["analyze"])
     on_release(connection, release_id)
     scope.enqueue_and_promote(connection, variants, backfill=backfill)
+    outlooks.follow(connection, variants, former_genes)
     rerank_all_models(connection, variants)
     if large:
         script(connection, _SQL["analyze_results"])

@@ -15,7 +15,7 @@ analyze submission (scv, variation_id, kind, label, term, review_status, stars),
         submission_part (scv, variation_id), variant_part (variation_id), variant (variation_id), change (release_id, kind, former_variation_id);
 
 -- name: analyze_results
-analyze outcome (model_id, scv, status, job_id), job, ranking;
+analyze outcome (model_id, scv, status, job_id), job, ranking, candidate;
 
 -- name: last_release
 -- Its date is the last that can be believed: a release that is dated in the future must not keep later ones out.
@@ -31,6 +31,8 @@ select release_date from todays_release;
 -- name: correct_dates
 -- A misdated release is given the day on which it was loaded, or this release's date if that is earlier.
 update ranking set evidence_changed = least(misdated.loaded_at::date, %(dated)s)
+from misdated_release misdated where evidence_changed = misdated.release_date;
+update candidate set evidence_changed = least(misdated.loaded_at::date, %(dated)s)
 from misdated_release misdated where evidence_changed = misdated.release_date;
 update release set release_date = least(loaded_at::date, %(dated)s) where id in (select id from misdated_release);
 

@@ -52,7 +52,7 @@ def test_reading_commands(cli, store, tmp_path):
     assert sheet[1][:3] == ["1", "1", "GENE1"]
     assert "not ACMG evidence" in about[0][0]
     shown = cli("show", "SCV000000001.1").stdout
-    assert "Ranked: the summary of SCV000000001 scores 0.90." in shown
+    assert "Ranked: the summary of SCV000000001 scores 0.90; its outlook is" in shown
     assert "\x1b" not in shown
     assert [r["change"] for r in rows(cli("changes", "--format", "json"))] == ["added", "added"]
     assert {"release_date": "2025-01-06", "submissions": 2, "high": 1}.items() <= rows(cli("status", "--json")).items()
@@ -80,7 +80,7 @@ def test_the_store_remembers_its_model_and_never_mixes_two(cli, store, db, tmp_p
     assert "--model starter" in cli(*dated, "--model", tmp_path / "nothing", status=2).stderr
     assert db.execute("select * from release").fetchall() == []
     assert rows(cli(*dated, "--model", "starter", "--no-score", "--json"))["added"] == 2
-    assert vuswatch.rank() == []
+    assert [row["score"] for row in vuswatch.rank()] == [None, None]
     cli(*dated)
     high, low = before = vuswatch.rank()
     assert high["score"] > 0.8 > 0.2 > low["score"]

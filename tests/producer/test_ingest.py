@@ -142,7 +142,9 @@ def test_an_excerpt_removes_nothing_and_the_next_release_overrides_it(store, db,
     load(store, vcv(file, JAN, [A, B, sibling]))
     excerpt = [replace(A, summary=text(0.1)), replace(B, variant=10, lab=3), sub(4, 40)]
     assert counts(load(store, vcv(file, None, excerpt))) == (1, 2, 0, 0)
-    assert [(row["score"], row["release_date"]) for row in ranked(db)] == [(0.1, date(2025, 1, 6))]
+    assert {(row["score"], row["release_date"]) for row in ranked(db)} == {
+        (score, date(2025, 1, 6)) for score in (0.1, None)
+    }
     assert counts(load(store, vcv(file, FEB, [A, B, sibling]))) == (0, 2, 1, 1)
     assert [(row["variation_id"], row["score"], row["reasons"]) for row in ranked(db)] == [(10, 0.9, [])]
 

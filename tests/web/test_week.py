@@ -89,7 +89,7 @@ def test_from_sign_in_to_export(page, link, week):
     press(page, "n")
     expect(page.get_by_text("New lab: Example Lab 2")).to_be_visible()
     page.get_by_role("link", name="GENE1").click()
-    expect(page.locator("figure circle")).to_have_count(5)
+    expect(page.locator("figure circle")).to_have_count(10)  # five outlooks and five scores
     press(page, "b")
 
     page.get_by_label("High labs").select_option("1")

@@ -15,6 +15,7 @@ import typer
 from vuswatch_core.errors import UserError
 from vuswatch_core.files import export
 from vuswatch_core.progress import Progress, Reporter
+from vuswatch_core.ranking.outlook_reasons import as_percent
 
 TABLE_ROWS = 50
 _CLEAR_LINE = "\r\x1b[K"
@@ -65,6 +66,12 @@ def print_rows(
         export.write(rows, columns, form.value, sys.stdout.buffer, about)
 
 
+def _cell(column: str, value: object) -> str:
+    if not isinstance(value, float):
+        return export.cell_text(value)
+    return as_percent(value) if column.startswith("outlook") else f"{value:.3f}"
+
+
 def _print_table(rows: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> None:
     from rich.console import Console
     from rich.table import Table
@@ -74,7 +81,7 @@ def _print_table(rows: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> N
     for column in columns:
         table.add_column(column, overflow="fold")
     for row in rows:
-        cells = (f"{row[c]:.3f}" if isinstance(row[c], float) else export.cell_text(row[c]) for c in columns)
+        cells = (_cell(column, row[column]) for column in columns)
         table.add_row(*(Text(export.printable(cell)) for cell in cells))
     Console(width=shutil.get_terminal_size((200, 0)).columns).print(table)
     if table.row_count == TABLE_ROWS:

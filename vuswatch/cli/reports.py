@@ -53,6 +53,11 @@ def _change(row: dict[str, Any]) -> str:
     return f"  {row['release_date']}  {row['scv']}  {row['change']}  {', '.join(fields)}".rstrip()
 
 
+def _neighbour(row: dict[str, Any]) -> str:
+    lead = f"  a lead for {row['lead_for']}" if row["lead_for"] else ""
+    return f"  {row['protein_change']}  {row['status']} ({row['stars']} of 4 stars)  {row['variation_id']}{lead}"
+
+
 def print_variant(variant: dict[str, Any]) -> None:
     facts = (
         variant["gene"],
@@ -64,6 +69,7 @@ def print_variant(variant: dict[str, Any]) -> None:
         f"{variant['variation_id']}  {variant['name'] or ''}",
         ", ".join([f"{variant['status']} ({variant['stars']} of 4 stars)", *filter(None, facts)]),
         variant["why"],
+        *(["", "At this residue", *map(_neighbour, variant["at_residue"])] if variant["at_residue"] else []),
         *(line for row in variant["submissions"] for line in _submission(row)),
         *evidence_lines(variant),
         "",

@@ -2,19 +2,27 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 from markupsafe import Markup
 
 from vuswatch_core.clinvar.hgvs import protein_change
+from vuswatch_core.ranking.outlook_reasons import as_percent
 
 BINS = 20
 INK, MUTED, GRID, PLAIN = "#1b2733", "#5a6875", "#e4e8ec", "#8aa2b8"
 HIGH = {"pathogenic": "#c2402f", "benign": "#1f7a5a"}
 CHANGES = {"added": "#2f6fb0", "changed": "#e0a030", "removed": "#7d6b91"}
 
-_LEFT, _RIGHT, _TOP, _BOTTOM = 62, 18, 30, 46
+_LEFT, _RIGHT, _TOP, _BOTTOM = 70, 18, 30, 46
+_OUTLOOK_DECADES, _TRACK_HEIGHT = 5, 36
+_LOLLIPOP = Markup(
+    '<a href="{link}{id}" tabindex="-1"><title>{name}: {figure}</title>'
+    '<path d="M{x:.1f} {base:.1f}V{y:.1f}" stroke="{colour}" opacity=".3"/>'
+    '<circle cx="{x:.1f}" cy="{y:.1f}" r="{radius}" fill="{colour}" stroke="#fff"/></a>'
+)
 
 
 def _tag(name: str, content: object = "", **attributes: object) -> Markup:
@@ -129,16 +137,54 @@ def protein_scores(rows: Iterable[Mapping[str, Any]], threshold: float, directio
     level = frame.y(threshold)
     parts.append(_tag("line", x1=_LEFT, x2=frame.x(ticks[-1]), y1=level, y2=level, stroke=INK, stroke_dasharray="4 3"))
     parts.append(_text(frame.x(ticks[-1]), _TOP - 14, f"dashed line: high from {threshold:g}", "end"))
-    point = Markup(
-        '<a href="{link}{id}" tabindex="-1"><title>{name}: {score:.2f}</title>'
-        '<path d="M{x:.1f} {base:.1f}V{y:.1f}" stroke="{colour}" opacity=".3"/>'
-        '<circle cx="{x:.1f}" cy="{y:.1f}" r="{radius}" fill="{colour}" stroke="#fff"/></a>'
-    )
     for score, at, row in sorted(points, key=lambda entry: entry[0]):
-        colour, radius = (HIGH[direction], 5.5) if row["labs_high"] else (PLAIN, 4)
-        place = {"x": frame.x(at), "y": frame.y(score), "base": frame.y(0), "colour": colour, "radius": radius}
-        parts.append(point.format(link=link, id=row["variation_id"], name=row["name"], score=score, **place))
+        parts.append(_lollipop(frame, at, score, row, f"{score:.2f}", direction, link))
     return frame.svg(f"Scores of {len(points):,} variants along the protein", parts, "group")
+
+
+def _lollipop(
+    frame: _Frame, at: int, height: float, row: Mapping[str, Any], figure: str, direction: str, link: str
+) -> Markup:
+    colour, radius = (HIGH[direction], 5.5) if row["labs_high"] else (PLAIN, 4)
+    return _LOLLIPOP.format(
+        link=link,
+        id=row["variation_id"],
+        name=row["name"],
+        figure=figure,
+        x=frame.x(at),
+        y=frame.y(height),
+        base=frame.y(0),
+        colour=colour,
+        radius=radius,
+    )
+
+
+def protein_outlooks(
+    rows: Iterable[Mapping[str, Any]], classified: Mapping[str, Sequence[int]], direction: str, link: str
+) -> Markup | None:
+    """Outlooks by amino acid, on a log scale, over a track for each kind of `classified` variant."""
+    points = [(row["outlook"], at, row) for row in rows if row["outlook"] and (at := residue(row["name"]))]
+    if not points:
+        return None
+    ticks = _ticks(max(chain((at for _, at, _ in points), *classified.values())), 10)
+    frame = _Frame(1200, 300, ticks[-1], _OUTLOOK_DECADES)
+    parts = frame.axes(
+        {at: f"{at:,}" for at in ticks},
+        range(_OUTLOOK_DECADES + 1),
+        lambda decade: as_percent(10 ** (decade - _OUTLOOK_DECADES)),
+        ("Amino acid", "Outlook"),
+    )
+    for outlook, at, row in sorted(points, key=lambda entry: entry[0]):
+        height = max(math.log10(outlook) + _OUTLOOK_DECADES, 0)
+        parts.append(_lollipop(frame, at, height, row, as_percent(outlook), direction, link))
+    for place, (kind, residues) in enumerate(classified.items()):
+        top, colour = frame.height + place * _TRACK_HEIGHT + 14, HIGH["benign" if kind == "B/LB" else "pathogenic"]
+        marks = "".join(f"M{x} {top}v14" for x in sorted({round(frame.x(at)) for at in residues}))
+        parts.append(_text(_LEFT, top - 4, f"{kind}: {len(residues):,}", "start", INK))
+        parts.append(_tag("rect", x=_LEFT, y=top, width=frame.x(ticks[-1]) - _LEFT, height=14, fill=GRID, opacity=0.5))
+        parts.append(_tag("path", d=marks, stroke=colour, stroke_width=2))
+    whole = replace(frame, height=frame.height + len(classified) * _TRACK_HEIGHT)
+    return whole.svg(f"Outlooks of {len(points):,} variants along the protein", parts, "group")
 
 
 def release_changes(releases: Sequence[Mapping[str, Any]]) -> Markup:

@@ -16,6 +16,7 @@ from vuswatch_core.panels.panel import Panel
 from vuswatch_core.priority import status
 from vuswatch_core.ranking.explanations import NOT_SCORED
 from vuswatch_core.ranking.lof import DOUBTS
+from vuswatch_core.ranking.outlook_reasons import as_percent
 from vuswatch_core.ranking.rules import HIGH
 from vuswatch_core.review.terms import DONE
 from vuswatch_core.store.sql import Connection
@@ -60,6 +61,7 @@ _templates.filters |= {
     "moment": _moment,
     "number": "{:,}".format,
     "score": _score,
+    "percent": as_percent,
     "sentence": lambda text: text[:1].upper() + text[1:],
     "consequence": consequence_words,
     "pairs": lambda values: [(value, value) for value in values],

@@ -59,7 +59,8 @@ class Variant(BaseModel):
     stars: int
     ranked: bool
     why: str = Field(description="Why it is or isn't ranked.")
-    ranking: dict[str, Any] = Field(description="Its score and reasons in each direction.")
+    ranking: dict[str, Any] = Field(description="Its score, outlook and reasons in each direction.")
+    at_residue: list[dict[str, Any]] = Field(description="The P/LP and B/LB missense variants at its residue.")
     lof_doubt: str | None
     submissions: list[dict[str, Any]] = Field(description="Each with its sentences and their roles and types.")
     history: list[dict[str, Any]] = Field(description="Every change to its submissions, oldest first.")

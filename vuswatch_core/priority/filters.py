@@ -25,6 +25,7 @@ class DecisionState(StrEnum):
 
 class Sort(StrEnum):
     PRIORITY = "priority"
+    OUTLOOK = "outlook"
     SCORE = "score"
     POOLED = "pooled"
     NEWEST = "newest"
@@ -61,12 +62,16 @@ class Filters(BaseModel):
     stars: int | None = Field(default=None, ge=0, le=4, description="At least this many review stars.")
     score: float | None = Field(default=None, ge=0, le=1, description="At least this score.")
     pooled: float | None = Field(default=None, ge=0, le=1, description="At least this pooled score.")
+    outlook: float | None = Field(default=None, ge=0, le=1, description="At least this outlook.")
     labs: int | None = Field(default=None, ge=1, le=99, description="At least this many labs with a high vote.")
     reason: Literal[tuple(REASONS)] | None = Field(default=None, description="Has this rule reason.")  # type: ignore[valid-type]
     lof: Lof | None = Field(default=None, description="Truncating variants whose gene's mechanism is in doubt.")
     flagged_since: date | None = Field(default=None, description="First flagged in a release of this date or later.")
     changed_since: date | None = Field(default=None, description="Evidence changed in a release of this date or later.")
-    sort: Sort = Field(default=Sort.PRIORITY, description="`newest` and `oldest` go by when it was first flagged.")
+    sort: Sort = Field(
+        default=Sort.PRIORITY,
+        description="`priority` is high votes, then the rest by outlook. `newest` and `oldest` go by the first flag.",
+    )
 
     @property
     def asks_about_ranking(self) -> bool:

@@ -17,6 +17,7 @@ from vuswatch_core.clinvar.vocabulary import Label
 from vuswatch_core.panels.panel import Panel
 from vuswatch_core.priority.filters import DecisionState, Filters, Sort, View
 from vuswatch_core.priority.row import QueueRow, queue_row
+from vuswatch_core.priority.upgrade import ensure_outlooks
 from vuswatch_core.ranking.rules import Direction
 from vuswatch_core.store.sql import Connection, Row, one, queries, stream
 
@@ -27,13 +28,9 @@ FEW_ROWS = 6_000
 _BATCH = 5_000
 _SAMPLE_ROWS = 50_000
 
-# No one index gives these orders, so they are read in sections, each of which an index does give.
-# A later section is read only if the page is not full yet. The `passing` query says what each holds.
-_SECTIONS = {
-    Sort.PRIORITY: ("two_high_labs", "one_high_lab", "overruled", "low_score", "no_score"),
-    Sort.POOLED: ("pooled", "not_pooled"),
-    Sort.GENE: ("named_genes", "other_genes"),
-}
+# Within any order, ties go by score. Rows with no score follow, by outlook.
+_BY_OUTLOOK: Row = {"sort": Sort.OUTLOOK}
+_TIES: tuple[Row, Row] = ({"scored": True}, {"scored": False, **_BY_OUTLOOK})
 
 
 @dataclass(frozen=True)
@@ -47,6 +44,7 @@ class Page(Generic[Item]):
 @contextmanager
 def _one_snapshot(connection: Connection) -> Iterator[None]:
     """Without it, a row that is ranked anew between two queries could be in neither."""
+    ensure_outlooks(connection)
     outermost = connection.info.transaction_status is TransactionStatus.IDLE
     with connection.transaction(force_rollback=True):
         if outermost:
@@ -65,9 +63,8 @@ def _parameters(connection: Connection, filters: Filters, view: View) -> Row:
         "assignee": None if unassigned else view.assignee,
         "unassigned": unassigned,
     }
-    parameters |= dict.fromkeys(
-        ["watched_gene_sets", "watched_variants", "named_genes", "decided_variants", "section", "limit"]
-    )
+    parameters |= dict.fromkeys(["watched_gene_sets", "watched_variants", "named_genes", "decided_variants", "limit"])
+    parameters |= dict.fromkeys(["section", "scored", "changed_on", "with_stars"])
     parameters |= one(connection, _SQL["gene_sets"], parameters) | {"hidden_variants": []}
     if view.panel_id:
         parameters |= one(connection, _SQL["watched"], parameters)
@@ -92,11 +89,36 @@ def _unranked_ids(connection: Connection, filters: Filters, parameters: Row) -> 
     return [] if filters.asks_about_ranking else _ids(connection, "unranked", parameters)
 
 
+def _sections(connection: Connection, sort: Sort) -> list[Row]:
+    """No one index gives most orders, so they are read in sections, each of which an index does give.
+
+    A section is some values for the `passing` query. A later one is read only if the page is not full yet.
+    """
+    match sort:
+        case Sort.PRIORITY:
+            return [{"section": "two_high_labs"}, {"section": "one_high_lab"}, {"section": "not_high", **_BY_OUTLOOK}]
+        case Sort.OUTLOOK:
+            return [{}]
+        case Sort.SCORE:
+            return list(_TIES)
+        case Sort.POOLED:
+            return [{"section": "pooled"}, *({"section": "not_pooled", **ties} for ties in _TIES)]
+        case Sort.NEWEST | Sort.OLDEST:
+            return [{"section": "flagged"}, *({"section": "not_flagged", **ties} for ties in _TIES)]
+        case Sort.CHANGED:
+            days = connection.execute(_SQL["release_dates"])
+            return [{"changed_on": day["release_date"], **ties} for day in days for ties in _TIES]
+        case Sort.STARS:
+            return [{"with_stars": stars, **ties} for stars in (4, 3, 2, 1, 0) for ties in _TIES]
+        case Sort.GENE:
+            return [{"section": "named_genes"}, {"section": "other_genes"}]
+
+
 def _first_ids(connection: Connection, parameters: Row, wanted: int) -> list[int]:
     ids: list[int] = []
-    for section in _SECTIONS.get(parameters["sort"], [None]):
+    for section in _sections(connection, parameters["sort"]):
         if len(ids) < wanted:
-            ids += _ids(connection, "passing", parameters | {"section": section, "limit": wanted - len(ids)})
+            ids += _ids(connection, "passing", parameters | section | {"limit": wanted - len(ids)})
     return ids
 
 
@@ -157,11 +179,12 @@ def ranked(
     *,
     genes: Sequence[str] = (),
     panel: Panel | None = None,
+    sort: Sort = Sort.PRIORITY,
     limit: int | None = None,
 ) -> Generator[QueueRow, None, None]:
     """The table in order, or the part of it in `genes` and in a panel, at that panel's threshold."""
     view = View(panel_id=panel.id, threshold=panel.threshold) if panel else View()
-    return listed(connection, Filters(direction=direction, gene=list(genes)), view, limit)
+    return listed(connection, Filters(direction=direction, gene=list(genes), sort=sort), view, limit)
 
 
 def histogram(connection: Connection, filters: Filters, view: View, bins: int) -> tuple[list[int], bool]:

@@ -45,6 +45,7 @@ where direction = %(direction)s
   and (%(stars)s::integer is null or stars >= %(stars)s)
   and (%(score)s::real is null or p.score >= %(score)s::real)
   and (%(pooled)s::real is null or pooled.score >= %(pooled)s::real)
+  and (%(outlook)s::real is null or outlook >= %(outlook)s::real)
   and (%(flagged_since)s::date is null or first_flagged >= %(flagged_since)s)
   and (%(changed_since)s::date is null or evidence_changed >= %(changed_since)s)
   and case when %(labs)s::integer is null then true
@@ -54,14 +55,16 @@ where direction = %(direction)s
   and case when %(reason)s::text is null then true
            when %(reason)s = 'expert_call_old' then expert_date is not null and %(reason)s = any(reasons)
            else stored_reasons @> array[%(reason)s] end
+  and case %(scored)s::boolean when true then p.score is not null when false then p.score is null else true end
+  and (%(changed_on)s::date is null or evidence_changed = %(changed_on)s)
+  and (%(with_stars)s::smallint is null or stars = %(with_stars)s::smallint)
   and case %(section)s::text
           when 'two_high_labs' then votes[2] >= %(threshold)s::real and standing >= %(threshold)s::real
           when 'one_high_lab' then p.score >= %(threshold)s::real and (votes[2] >= %(threshold)s::real) is not true
                                    and (overruled_by is null or standing >= %(threshold)s::real)
-          when 'overruled' then p.score >= %(threshold)s::real and overruled_by is not null
-                                and (standing >= %(threshold)s::real) is not true
-          when 'low_score' then p.score < %(threshold)s::real
-          when 'no_score' then p.score is null
+          when 'not_high' then (standing >= %(threshold)s::real) is not true
+          when 'flagged' then first_flagged is not null
+          when 'not_flagged' then first_flagged is null
           when 'pooled' then pooled.score is not null
           when 'not_pooled' then w.variation_id is null
           when 'named_genes' then %(named_genes)s::text[] is null or gene = any(%(named_genes)s)
@@ -77,9 +80,16 @@ order by
     case when %(sort)s = 'stars' then stars end desc,
     case when %(sort)s = 'gene' and %(section)s is null then (gene = any(%(named_genes)s)) is not true end,
     case when %(sort)s = 'gene' then gene end,
-    case when %(sort)s is not null then p.score end desc nulls last,
+    case when %(sort)s = 'priority' and %(section)s is null then case when standing >= %(threshold)s::real then p.score end
+         when %(sort)s <> 'outlook' then p.score end desc nulls last,
+    case when %(sort)s = 'outlook' then outlook
+         when %(sort)s = 'priority' and %(section)s is null then case when (standing >= %(threshold)s::real) is not true then outlook end
+         when %(sort)s <> 'priority' and %(scored)s is null then case when p.score is null then outlook end end desc nulls last,
     case when %(sort)s is not null then p.variation_id end
 limit %(limit)s
+
+-- name: release_dates
+select distinct release_date from release order by release_date desc;
 
 -- name: unranked
 -- Variants that a panel decided on stay in its lists when they leave the table.
@@ -99,6 +109,8 @@ select p.*, chosen.variation_id, %(direction)s::text as direction, coalesce(p.re
        v.gene, v.name, v.consequence, v.rsid, v.grch38, v.grch37,
        case %(direction)s when 'pathogenic' then w.pooled_score else w.pooled_benign end as pooled_score, w.pooled_reason,
        (select count(*) from unnest(p.votes) vote where vote >= %(threshold)s::real) as labs_high,
+       (select case %(direction)s when 'pathogenic' then reason_pathogenic else reason_benign end
+        from candidate where variation_id = chosen.variation_id) as outlook_reason,
        p.voters[1] as set_by, (select submitter from submission where scv = p.voters[1] collate "C") as set_by_submitter,
        (select release_date from todays_release),
        (select name from active_model) as model,

@@ -7,9 +7,9 @@ from psycopg.rows import tuple_row
 
 from vuswatch_core.clinvar.calls import Call
 from vuswatch_core.evidence import pooling
-from vuswatch_core.priority import pooled
+from vuswatch_core.priority import outlooks, pooled
 from vuswatch_core.ranking.lof import lof_doubt
-from vuswatch_core.ranking.rules import HIGH, Ranking, rank_variant
+from vuswatch_core.ranking.rules import HIGH, Direction, Ranking, rank_variant
 from vuswatch_core.store.selection import Selection
 from vuswatch_core.store.sql import Connection, one, queries
 
@@ -28,7 +28,8 @@ def rerank(connection: Connection, model_id: int, variants: Selection) -> None:
     """The caller holds Lock.CONTENT exclusively, or shares it and has locked these variants' rows."""
     parameters = {**variants.parameters, "model": model_id}
     today = one(connection, _SQL["today"])["release_date"]
-    columns = ", ".join(("model_id", "first_flagged", "evidence_changed", *_OF_VARIANT, *Ranking._fields))
+    columns = ", ".join(("model_id", "first_flagged", "evidence_changed", "outlook", *_OF_VARIANT, *Ranking._fields))
+    outlook_model = outlooks.model_in_use(connection)
     to_pool, gene_sets = [], set()
     cleared = connection.execute(_SQL["clear"].format(variants=variants.query), parameters)
     flagged = {(row["variation_id"], row["direction"]): row["first_flagged"] for row in cleared}
@@ -36,16 +37,24 @@ def rerank(connection: Connection, model_id: int, variants: Selection) -> None:
         cursor.execute(_SQL["calls"].format(variants=variants.query), parameters)
         while batch := cursor.fetchmany(_BATCH):
             with connection.cursor().copy(f"copy ranking ({columns}) from stdin") as copy:
-                for variation_id, gene_set, changed, calls, gene, consequence, name, dosage, summaries in batch:
+                for variation_id, gene_set, changed, calls, gene, consequence, *for_doubt, bases, summaries in batch:
+                    name, dosage, established = for_doubt
                     gene_sets.add(gene_set)
-                    doubt = None if summaries is None else lof_doubt(consequence, name, dosage, summaries)
+                    doubt = (
+                        None
+                        if summaries is None
+                        else lof_doubt(consequence, name, dosage, summaries, loss_established=established)
+                    )
                     if pooling.is_due(submitted := list(map(_call, calls))):
                         to_pool.append(variation_id)
                     for row in rank_variant(submitted):
                         stands_out = row.reasons or (row.standing or 0) >= HIGH
                         since = flagged.get((variation_id, row.direction), today) if stands_out else None
+                        outlook = bases and outlook_model.with_summaries(
+                            row.direction, bases[row.direction is Direction.BENIGN], vote=row.standing, points=None
+                        )
                         copy.write_row(
-                            (model_id, since, changed, variation_id, gene_set, gene, consequence, doubt, *row)
+                            (model_id, since, changed, outlook, variation_id, gene_set, gene, consequence, doubt, *row)
                         )
     connection.execute(_SQL["add_gene_sets"], [sorted(gene_sets)])
     pooled.reset(connection, model_id, variants, to_pool)

@@ -15,8 +15,10 @@ with eligible as (
 )
 select variation_id, listed_genes(v.genes)::text, (select release_date from release where id = calls.changed_in),
        calls.calls, v.gene, v.consequence, v.name, v.haploinsufficiency,
+       coalesce((select loss_established from gene_record where gene = v.gene), false),
+       (select array[outlook_pathogenic, outlook_benign] from candidate where variation_id = v.variation_id),
        -- Summaries are fetched only for what may be truncating.
-       case when coalesce(v.consequence ~ 'nonsense|frameshift|stop|splice', v.name ~ 'Ter|\*|fs|[0-9][+-][12]')
+       case when coalesce(v.consequence ~ 'nonsense|frameshift|stop|splice', v.name ~ 'Ter|\*|fs|[0-9][+-][0-9]')
             then array(select summary from submission where variation_id = v.variation_id and summary is not null)
        end
 from eligible

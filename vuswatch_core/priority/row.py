@@ -9,6 +9,7 @@ from typing import Annotated, cast
 from pydantic import Field
 from typing_extensions import TypedDict
 
+from vuswatch_core.ranking import outlook_reasons
 from vuswatch_core.ranking.rules import REASONS, Direction
 from vuswatch_core.store.sql import Row
 
@@ -20,7 +21,7 @@ class TableRow(TypedDict):
     variation_id: int
     gene: str | None
     name: str | None
-    score: Annotated[float | None, Field(description="The highest vote. Null if only a rule lists the variant.")]
+    score: Annotated[float | None, Field(description="The highest vote. Null if no lab votes.")]
     labs_high: Annotated[int, Field(description="Labs whose vote reaches the threshold.")]
     reasons: list[str]
     status: Annotated[str, Field(description="ClinVar's status, derived from the submissions.")]
@@ -37,6 +38,11 @@ class TableRow(TypedDict):
     grch37: str | None
     release_date: date | None
     model: str | None
+    outlook: Annotated[
+        float | None,
+        Field(description="The estimated chance of being P/LP (B/LB, in the benign direction) within a year."),
+    ]
+    outlook_reason: Annotated[str | None, Field(description="What ClinVar has near the variant, or in its gene.")]
 
 
 class QueueRow(TableRow):
@@ -75,6 +81,11 @@ def reasons_in_words(stored: Row, threshold: float) -> list[str]:
     return reasons
 
 
+def outlook_reason(stored: Row) -> str | None:
+    code = stored["outlook_reason"]
+    return None if code is None else outlook_reasons.in_words(Direction(stored["direction"]), code)
+
+
 def queue_row(stored: Row, rank: int, threshold: float) -> QueueRow:
     """From a row of the `details` query. A field that is not worked out here is the stored column of that name."""
     reasons = reasons_in_words(stored, threshold)
@@ -86,6 +97,7 @@ def queue_row(stored: Row, rank: int, threshold: float) -> QueueRow:
         "rank": rank,
         "vcv": f"VCV{stored['variation_id']:09}",
         "reasons": [stored["why_unranked"]] if "why_unranked" in stored else reasons,
+        "outlook_reason": outlook_reason(stored),
         "pathogenic_calls": pathogenic,
         "uncertain_calls": uncertain,
         "benign_calls": benign,

@@ -5,9 +5,10 @@ import re
 from vuswatch_core.clinvar.calls import Call, aggregate
 from vuswatch_core.clinvar.records import MAX_PANEL_GENES
 from vuswatch_core.errors import UserError
-from vuswatch_core.priority import submissions
+from vuswatch_core.priority import residues, submissions
 from vuswatch_core.priority.report import variant_evidence
-from vuswatch_core.priority.row import reasons_in_words
+from vuswatch_core.priority.row import outlook_reason, reasons_in_words
+from vuswatch_core.priority.upgrade import ensure_outlooks
 from vuswatch_core.ranking.explanations import why_no_vote, why_placed
 from vuswatch_core.ranking.rules import HIGH, Direction
 from vuswatch_core.store.sql import Connection, Row, one, queries
@@ -58,10 +59,13 @@ def _ranking(row: Row, threshold: float) -> Row:
         "reasons": reasons_in_words(row, threshold),
         "set_by": row["voters"][0] if row["voters"] else None,
         "ratio": row["ratio"],
+        "outlook": row["outlook"],
+        "outlook_reason": outlook_reason(row),
     }
 
 
 def describe(connection: Connection, variation_id: int, threshold: float = HIGH) -> Row:
+    ensure_outlooks(connection)
     parameters = {"variant": variation_id}
     variant = one(connection, _SQL["variant"], parameters)
     rows = connection.execute(_SQL["submissions"], parameters).fetchall()
@@ -78,6 +82,7 @@ def describe(connection: Connection, variation_id: int, threshold: float = HIGH)
         "ranked": Direction.PATHOGENIC in listed,
         "why": why,
         "ranking": {direction.value: listed.get(direction) for direction in Direction},
+        "at_residue": residues.at_residue(connection, variation_id, variant["gene"], variant["name"]),
         "submissions": [_submission(row, no_vote.get(row["scv"])) for row in rows],
         "history": submissions.history(connection, variation_id),
         **variant_evidence(connection, variation_id),

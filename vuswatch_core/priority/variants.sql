@@ -31,6 +31,7 @@ order by variation_id;
 -- name: variant
 select wanted.variation_id, name, variant_type, gene, coalesce(genes, '{}') as genes, consequence, haploinsufficiency, rsid,
        grch38, grch37, coalesce(replaces, '{}') as replaces,
+       coalesce((select loss_established from gene_record where gene = variant.gene), false) as loss_established,
        (select release_date from last_release) as release_date, (select name from active_model) as model
 from (select %(variant)s::integer as variation_id) wanted
 left join variant using (variation_id);
@@ -39,4 +40,6 @@ left join variant using (variation_id);
 select * from scored_submission where variation_id = %(variant)s order by last_evaluated desc nulls last, scv desc;
 
 -- name: priority
-select * from priority where variation_id = %(variant)s;
+select p.*, case direction when 'pathogenic' then reason_pathogenic else reason_benign end as outlook_reason
+from priority p left join candidate using (variation_id)
+where p.variation_id = %(variant)s;

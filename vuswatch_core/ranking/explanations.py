@@ -5,6 +5,7 @@ from typing import Any
 
 from vuswatch_core.clinvar.calls import Aggregate, Call, aggregate, latest_by_lab
 from vuswatch_core.clinvar.vocabulary import Label
+from vuswatch_core.ranking.outlook_reasons import as_percent
 from vuswatch_core.ranking.rules import voters
 
 NOT_SCORED = {
@@ -46,14 +47,16 @@ def why_no_vote(calls: Sequence[Call], statuses: Mapping[str, str]) -> dict[str,
 def why_placed(
     overall: Aggregate, ranking: Mapping[str, Any] | None, no_vote: Mapping[str, str], calls: Sequence[Call]
 ) -> str:
-    if ranking:
-        vote = [f"the summary of {ranking['set_by']} scores {ranking['score']:.2f}"] if ranking["set_by"] else []
-        return f"Ranked: {'; '.join([*vote, *ranking['reasons']])}."
     if not calls:
         return "Not ranked: ClinVar has no current submission for it."
-    if not overall.candidate:
+    if not ranking:
         return f"Not ranked: its status is {overall.status}, and only VUS and conflicting variants are candidates."
-    silent = [
-        f"{call.scv}: {no_vote[call.scv]}" for call in calls if call.label == Label.UNCERTAIN and call.scv in no_vote
-    ]
-    return f"Not ranked: no lab votes ({'; '.join(silent[:5]) or 'none calls it a VUS'}), and no rule applies."
+    parts = [f"the summary of {ranking['set_by']} scores {ranking['score']:.2f}"] if ranking["set_by"] else []
+    parts += ranking["reasons"]
+    if ranking["outlook"] is not None:
+        parts.append(f"its outlook is {as_percent(ranking['outlook'])} ({ranking['outlook_reason']})")
+    if overall.candidate and not ranking["set_by"]:
+        uncertain = (call for call in calls if call.label == Label.UNCERTAIN and call.scv in no_vote)
+        silent = [f"{call.scv}: {no_vote[call.scv]}" for call in uncertain]
+        parts.append(f"no lab votes ({'; '.join(silent[:5]) or 'none calls it a VUS'})")
+    return f"Ranked: {'; '.join(parts)}."

@@ -10,7 +10,7 @@ from vuswatch_core.clinvar.effects import LOSS_OF_FUNCTION, Effect
 from vuswatch_core.ranking.neighbours import Neighbours
 from vuswatch_core.ranking.outlook_reasons import CODES_PER_REASON, GENE, GROUPS, OUTLOOK_REASONS
 from vuswatch_core.ranking.rules import Direction
-from vuswatch_core.ranking.sites import NO_GENE, Change, Mask, Sites, Status, has_effect
+from vuswatch_core.ranking.sites import NO_GENE, Change, Mask, Sites, has_effect
 
 SCALE = 64
 """Features are whole numbers of 64ths. Their sums are then exact, whichever variants are computed together."""
@@ -22,13 +22,14 @@ class Count:
     kind: str
     """One of the kinds in `neighbours`."""
     distance: int
-    any: bool = False
-    """1 if there is any. Otherwise the feature is log2(1 + count), so that its weight is that of a doubling."""
+    at_least: int = 0
+    """If given, the feature is yes or no. Otherwise it is log2(1 + count), so that its weight is that of a doubling."""
 
     @property
     def name(self) -> str:
         where = {GENE: "in the gene", 0: "at this base"}.get(self.distance, f"within {self.distance} bases")
-        return f"{'any ' if self.any else ''}{self.kind} {where}"
+        how_many = {0: "", 1: "any "}.get(self.at_least, f"{self.at_least} or more ")
+        return f"{how_many}{self.kind} {where}"
 
 
 _DISTANCES = {
@@ -61,7 +62,9 @@ _ANY_DISTANCES = {
 }
 COUNTS = (
     *(Count(kind, distance) for kind, distances in _DISTANCES.items() for distance in distances),
-    *(Count(kind, distance, any=True) for kind, distances in _ANY_DISTANCES.items() for distance in distances),
+    *(Count(kind, distance, at_least=1) for kind, distances in _ANY_DISTANCES.items() for distance in distances),
+    Count("P/LP truncating", GENE, at_least=3),
+    Count("P/LP missense or in-frame", GENE, at_least=3),
 )
 TRAITS: dict[str, Callable[[Sites], Mask]] = {
     "always": lambda own: np.ones(len(own), bool),
@@ -88,7 +91,7 @@ def features(neighbours: Neighbours) -> NDArray[np.float64]:
     for row, trait in zip(found, TRAITS.values(), strict=False):
         row[:] = trait(neighbours.own) * np.uint8(SCALE)
     for row, count in zip(found[len(TRAITS) :], COUNTS, strict=True):
-        table = _DOUBLINGS[:2] if count.any else _DOUBLINGS
+        table = np.array([0.0] * count.at_least + [SCALE]) if count.at_least else _DOUBLINGS
         table.take(neighbours.count(count.kind, count.distance), mode="clip", out=row)
     return found
 
@@ -97,10 +100,6 @@ def group_of(own: Sites) -> NDArray[np.intp]:
     """Each variant's place in GROUPS."""
     members = has_effect(own, Effect.MISSENSE, Effect.IN_FRAME), has_effect(own, *LOSS_OF_FUNCTION)
     return np.select(members, (0, 1), 2)
-
-
-def is_conflicting(own: Sites) -> Mask:
-    return np.asarray(own["status"] == Status.CONFLICTING)
 
 
 def reason_codes(direction: Direction, neighbours: Neighbours) -> NDArray[np.int16]:

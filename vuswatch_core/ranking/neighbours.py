@@ -43,7 +43,7 @@ class Neighbours:
     """The neighbours of the `chosen` ones among `sites`, which are whole genes, `in_order`."""
 
     def __init__(self, sites: Sites, chosen: Mask) -> None:
-        self.own = sites[chosen]
+        self.own = sites.compress(chosen)
         self._sites, self._chosen = sites, np.flatnonzero(chosen)
         counted = (sites["gene"] != NO_GENE) & (sites["effect"] != Effect.LARGE)
         self._kinds = {name: members & counted for name, members in _kinds(sites).items()}

@@ -13,9 +13,9 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 from xxhash import xxh3_64_hexdigest
 
 from vuswatch_core.errors import UserError
-from vuswatch_core.ranking.features import NAMES, SCALE, group_of, is_conflicting
+from vuswatch_core.ranking.features import NAMES, SCALE, group_of
 from vuswatch_core.ranking.rules import Direction
-from vuswatch_core.ranking.sites import Sites, lean
+from vuswatch_core.ranking.sites import Sites, is_conflicting, lean
 
 Floats = NDArray[np.float64]
 SHIPPED = Path(__file__).with_name("outlook.json")
@@ -122,7 +122,9 @@ class OutlookModel(_Strict):
         by_calls = np.log(factors(side.multipliers.calls, sign_of(direction) * lean(own)))
         return np.searchsorted(_BETWEEN_RUNGS, side.log_odds(features, own) + by_calls)
 
-    def with_summaries(self, direction: Direction, outlook: float, *, vote: float | None, points: int | None) -> float:
+    def with_summaries(
+        self, direction: Direction, outlook: float, *, vote: float | None, points: float | None
+    ) -> float:
         """An outlook from the LADDER, with its odds multiplied for what the labs wrote."""
         multipliers = self.side(direction).multipliers
         towards = None if points is None else sign_of(direction) * points

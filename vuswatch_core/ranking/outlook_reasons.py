@@ -1,6 +1,7 @@
 """Why a candidate has its outlook, in a curator's words: the nearest thing that ClinVar has to say about it."""
 
 from dataclasses import dataclass
+from functools import cache
 
 from vuswatch_core.ranking.rules import Direction
 
@@ -54,6 +55,7 @@ OUTLOOK_REASONS = {
 }
 
 
+@cache
 def in_words(direction: Direction, code: int) -> str:
     """Such as "2 pathogenic missense variants at this residue". Pathogenic stands for P/LP, and benign for B/LB."""
     number, count = divmod(code, CODES_PER_REASON)
@@ -66,3 +68,8 @@ def in_words(direction: Direction, code: int) -> str:
         return f"truncating, in a gene with {variants}"
     where = {RESIDUE: "at this residue", GENE: "in the gene"}.get(reason.distance, f"within {reason.distance} bases")
     return f"{variants} {where}"
+
+
+def as_percent(outlook: float) -> str:
+    """To two figures, as in `13%` and `0.005%`."""
+    return f"{float(f'{100 * outlook:.2g}'):g}%"

@@ -60,6 +60,7 @@ Sites = NDArray[np.void]
 Mask = NDArray[np.bool_]
 NO_GENE = -1
 MOST_CALLS = 255
+_AT_A_RESIDUE = (Effect.MISSENSE, Effect.IN_FRAME, Effect.TRUNCATING)
 _SUBSTITUTIONS = {"CT": Change.C_TO_T, "GA": Change.C_TO_T, "AG": Change.A_TO_G, "TC": Change.A_TO_G}
 
 
@@ -79,7 +80,7 @@ def allele_of(name: str | None, consequence: str | None, grch38: str | None, grc
     if bases >= LARGE_BASES:
         return Allele(position=0, residue=0, effect=Effect.LARGE, change=Change.OTHER)
     effect, residue = effect_of(consequence, name), 0
-    if effect is Effect.MISSENSE and name and (protein := hgvs.protein_change(name)) and protein.residue < 1 << 16:
+    if effect in _AT_A_RESIDUE and name and (protein := hgvs.protein_change(name)) and protein.residue < 1 << 16:
         transcript = name.partition(".")[0]
         residue = (xxh32_intdigest(transcript.encode()) & 0x7FFF) << 16 | protein.residue
         position = position or _PROTEIN_START + 3 * protein.residue
@@ -102,6 +103,10 @@ def _is_position(text: str) -> bool:
     return text.isdecimal() and len(text) < 10 and int(text) < _GRCH37_START
 
 
+def residue_number(sites: Sites) -> NDArray[np.int32]:
+    return np.asarray(sites["residue"] & 0xFFFF)
+
+
 def lean(sites: Sites) -> NDArray[np.int16]:
     """P/LP calls less B/LB calls."""
     return np.asarray(sites["calls"][:, 0].astype(np.int16) - sites["calls"][:, 2])
@@ -109,11 +114,15 @@ def lean(sites: Sites) -> NDArray[np.int16]:
 
 def in_order(sites: Sites) -> Sites:
     """By gene and position, as the functions that count neighbours need them."""
-    return sites[np.argsort(sites["gene"].astype(np.int64) << 32 | sites["position"], kind="stable")]
+    return sites.take(np.argsort(sites["gene"].astype(np.int64) << 32 | sites["position"], kind="stable"))
 
 
 def is_candidate(sites: Sites) -> Mask:
     return np.asarray((sites["status"] == Status.UNCERTAIN) | (sites["status"] == Status.CONFLICTING))
+
+
+def is_conflicting(sites: Sites) -> Mask:
+    return np.asarray(sites["status"] == Status.CONFLICTING)
 
 
 def has_effect(sites: Sites, *effects: Effect) -> Mask:

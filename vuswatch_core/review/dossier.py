@@ -24,7 +24,13 @@ def dossier(connection: Connection, variation_id: int, panel: Panel | None = Non
         **(dates or {"first_flagged": None, "evidence_changed": None}),
         "new_submissions": [row["scv"] for row in connection.execute(SQL["added"], parameters)],
         "new_pmids": sorted(cited - earlier),
-        "lof_doubt": lof_doubt(variant["consequence"], variant["name"], variant["haploinsufficiency"], summaries),
+        "lof_doubt": lof_doubt(
+            variant["consequence"],
+            variant["name"],
+            variant["haploinsufficiency"],
+            summaries,
+            loss_established=variant["loss_established"],
+        ),
     }
     if panel:
         recheck_decisions(connection)

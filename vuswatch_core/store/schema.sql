@@ -294,7 +294,7 @@ create function tier(standing real, runner_up real, threshold real) returns inte
 language sql immutable parallel safe
 return case when standing >= threshold then case when runner_up >= threshold then 2 else 1 end else 0 end;
 
--- One row for each candidate variant, model and direction. It is worked out from `submission` and `outcome`.
+-- One row for each model, direction and variant with a vote or a rule reason, worked out from `submission` and `outcome`.
 create table ranking (
     model_id integer not null,
     variation_id integer not null,
@@ -316,11 +316,12 @@ create table ranking (
     lof_doubt text,             -- why loss of function is in doubt, for a truncating variant
     first_flagged date,         -- the release with which it first had a high vote or a rule reason
     evidence_changed date,      -- the last release that added or changed one of its submissions
+    outlook real,               -- that in `candidate`, with the multipliers for summaries; null if it is no candidate
     primary key (variation_id, model_id, direction)
 );
 create index ranking_gene_set on ranking (gene_set);
 
--- The sets in `ranking` that hold each gene, so that one index finds a variant by any of its genes.
+-- The sets in `ranking` and `candidate` that hold each gene, so that one index finds a variant by any of its genes.
 create table gene_set (
     gene text collate "C" not null,
     gene_set text collate "C" not null,
@@ -328,6 +329,7 @@ create table gene_set (
 );
 
 -- The queue's orders, so that a page of a million rows is read and not sorted.
+create index ranking_by_outlook on ranking (model_id, direction, outlook desc nulls last, variation_id);
 create index ranking_by_score on ranking (model_id, direction, score desc nulls last, variation_id);
 create index ranking_by_newest on ranking (model_id, direction, first_flagged desc nulls last, score desc nulls last);
 create index ranking_by_oldest on ranking (model_id, direction, first_flagged, score desc nulls last);
@@ -347,15 +349,76 @@ create index on ranking (model_id, direction) where overruled_by is not null;
 -- The planner's choice of index rests on knowing how common a second high vote is.
 create statistics ranking_second_vote on (votes[2]) from ranking;
 
--- The prioritization table. Its order is: tier(standing, votes[2], threshold) desc, score desc nulls last, variation_id.
+-- The model behind the outlooks.
+create table outlook_model (
+    single boolean primary key default true check (single),
+    fitted text,        -- the JSON of a model that was fitted at this site; null for the one that is shipped
+    computed_with text  -- the fingerprint of the model behind the stored outlooks; null while there are none
+);
+insert into outlook_model default values;
+
+-- A few numbers for each variant of a gene, as one packed array: a week reads most of them, and could not read so many rows.
+create table gene_record (
+    gene text collate "C" primary key,  -- '' holds the variants that have no one gene
+    loss_established boolean not null,  -- its truncating variants show that loss of function causes disease
+    sites bytea not null
+);
+alter table gene_record alter sites set storage external;
+
+-- Every VUS and conflicting variant, whatever the model. `ranking` has a wider row for each direction, for those
+-- with a vote or a rule reason. The columns that both have mean the same.
+create table candidate (
+    variation_id integer primary key,
+    outlook_pathogenic real not null,  -- before the multipliers for summaries
+    outlook_benign real not null,
+    reason_pathogenic smallint not null,  -- see ranking/outlook_reasons.py
+    reason_benign smallint not null,
+    evidence_changed date,
+    stars smallint not null,
+    status text not null,
+    calls integer[] not null,
+    gene_set text collate "C" not null,
+    gene text collate "C",
+    consequence text collate "C",
+    lof_doubt text
+);
+create index candidate_by_pathogenic on candidate (outlook_pathogenic desc nulls last, variation_id);
+create index candidate_by_benign on candidate (outlook_benign desc nulls last, variation_id);
+create index candidate_gene_set on candidate (gene_set);
+create index candidate_gene on candidate (gene);
+create index candidate_changed on candidate (evidence_changed);
+create index candidate_stars on candidate (stars) where stars <> 1;
+create index candidate_consequence on candidate (consequence) where consequence <> 'missense variant';
+create index candidate_status on candidate (status) where status <> 'VUS';
+create index candidate_lof_doubt on candidate (lof_doubt) where lof_doubt is not null;
+
+-- The prioritization table: the rows of `ranking`, and the candidates that have none there.
+-- The branches have no conditions of their own, since only then can PostgreSQL merge their indexes in order.
 create view priority as
-select r.variation_id, r.direction, r.status, r.stars, r.calls, r.score, r.votes, r.voters, r.standing, r.overruled_by,
-       r.ratio, r.gene_set, r.gene, r.consequence, r.lof_doubt, r.first_flagged, r.evidence_changed,
-       r.reasons as stored_reasons, r.expert_date,
-       case when r.expert_date < today.release_date - 730 then r.reasons || 'expert_call_old'::text else r.reasons end as reasons
-from ranking r, todays_release today
-where r.model_id = (select id from active_model)
-  and (r.score is not null or r.reasons <> '{}' or r.expert_date < today.release_date - 730);
+select p.variation_id, p.direction, p.status, p.stars, p.calls, p.score, p.votes, p.voters, p.standing, p.overruled_by,
+       p.ratio, p.gene_set, p.gene, p.consequence, p.lof_doubt, p.first_flagged, p.evidence_changed, p.outlook,
+       p.reasons as stored_reasons, p.expert_date,
+       case when p.expert_date < today.release_date - 730 then p.reasons || 'expert_call_old'::text else p.reasons end as reasons
+from (
+    select true as in_ranking, model_id, variation_id, direction, outlook, status, stars, calls, gene_set, gene, consequence,
+           lof_doubt, evidence_changed, score, votes, voters, standing, overruled_by, ratio, reasons, expert_date, first_flagged
+    from ranking
+    union all
+    select false, (select id from active_model), variation_id, 'pathogenic'::text, outlook_pathogenic, status, stars, calls, gene_set,
+           gene, consequence, lof_doubt, evidence_changed, null::real, '{}'::real[], '{}'::text[], null::real, null::text,
+           null::real, '{}'::text[], null::date, null::date
+    from candidate
+    union all
+    select false, (select id from active_model), variation_id, 'benign'::text, outlook_benign, status, stars, calls, gene_set,
+           gene, consequence, lof_doubt, evidence_changed, null::real, '{}'::real[], '{}'::text[], null::real, null::text,
+           null::real, '{}'::text[], null::date, null::date
+    from candidate
+) p, todays_release today
+where p.model_id = (select id from active_model)
+  and case when p.in_ranking
+           then p.status in ('VUS', 'conflicting') or p.reasons <> '{}' or p.expert_date < today.release_date - 730
+           else (select true from ranking r
+                 where (r.variation_id, r.model_id, r.direction) = (p.variation_id, p.model_id, p.direction)) is null end;
 
 
 -- ==== Panels ====

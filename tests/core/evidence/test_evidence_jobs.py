@@ -89,7 +89,7 @@ def test_pooled_scores_do_not_depend_on_history(store, db, new_database, tmp_pat
 
 def test_effects_are_stored_for_the_top_and_follow_the_text(release, db, monkeypatch):
     monkeypatch.setenv("VUSWATCH_EXPLAIN_TOP", "1")
-    lower = sub(3, 2, summary=text(0.1))
+    lower = sub(3, 2, summary=text(0.1), consequence="synonymous variant")
     release(*HALVES, lower)
     effects = variant_evidence(db, 1)["sentence_effects"]
     assert [(ASSAY[e["start"] : e["end"]], round(e["pathogenic"], 3)) for e in effects["SCV000000002"]] == [
@@ -106,7 +106,7 @@ def test_effects_are_stored_for_the_top_and_follow_the_text(release, db, monkeyp
 
 def test_the_top_of_a_panel_is_explained_too(release, store, db, monkeypatch):
     monkeypatch.setenv("VUSWATCH_EXPLAIN_TOP", "1")
-    release(*HALVES, sub(3, 2, summary=text(0.1), genes=("GENE2",)))
+    release(*HALVES, sub(3, 2, summary=text(0.1), genes=("GENE2",), consequence="synonymous variant"))
     db.execute("insert into panel (name) values ('heart'); insert into watched_gene values (1, 'GENE2')")
     drain(store)
     assert list(variant_evidence(db, 2)["sentence_effects"]) == ["SCV000000003"]

@@ -60,7 +60,7 @@ def test_what_a_panel_watches_comes_into_scope(store, db, tmp_path):
     load(store, vcv(tmp_path / "1.xml", "2025-01-01", SUBS), genes=frozenset({"AARS1"}))
     add(db, "BRCA1")
     drain(store)
-    assert [row["variation_id"] for row in db.execute("select distinct variation_id from priority")] == [1]
+    assert {row["variation_id"] for row in db.execute("select * from priority where score is not null")} == {1}
 
 
 @pytest.mark.parametrize(

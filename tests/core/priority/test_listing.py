@@ -19,7 +19,7 @@ def test_each_filter_and_order(db, week):
     week(*first, sub(7, 5, "Likely pathogenic", lab=2))
     db.execute("update pooled set pooled_score = 0.99, pooled_reason = 'A has this, B has that'")
     for filters, expected in [
-        ({}, [2, 1, 5, 3, 4]),
+        ({}, [2, 1, 5, 4, 3]),
         ({"gene": ["gene2, aaa1"]}, [2, 3]),
         ({"consequence": "Nonsense"}, [1]),
         ({"status": "Conflicting"}, [5]),
@@ -31,7 +31,7 @@ def test_each_filter_and_order(db, week):
         ({"reason": "pathogenic_call"}, [5]),
         ({"reason": "expert_call_old"}, [4]),
         ({"lof": "only"}, [1]),
-        ({"lof": "hide"}, [2, 5, 3, 4]),
+        ({"lof": "hide"}, [2, 5, 4, 3]),
         ({"flagged_since": week.day}, [5]),
         ({"changed_since": week.day}, [5]),
         ({"direction": "benign", "labs": 1}, [3]),
@@ -44,9 +44,9 @@ def test_each_filter_and_order(db, week):
         ({"sort": "changed"}, [5, 1, 2, 3, 4]),
     ]:
         assert ids(db, None, **filters) == expected, filters
-    assert ids(db, strict := add_panel(db, "strict", ["GENE1", "3"], threshold=0.9)) == [1, 2, 5, 3, 4]
+    assert ids(db, strict := add_panel(db, "strict", ["GENE1", "3"], threshold=0.9)) == [1, 5, 4, 3, 2]
     assert rows(db, None)[0]["reasons"] == []
-    assert rows(db, strict)[1]["reasons"] == ["pooled: A has this, B has that"]
+    assert rows(db, strict)[4]["reasons"] == ["pooled: A has this, B has that"]
     assert ids(db, add_panel(db, "absent", ["GENE9"])) == []
     counts, sampled = listing.histogram(db, Filters(), View(), 20)
     assert ({place: count for place, count in enumerate(counts) if count}, sampled) == (
@@ -63,7 +63,8 @@ def test_the_queries_for_a_large_table_give_the_rows_of_those_for_a_small_one(db
         for lab in range(1, chance.randint(2, 4)):
             call = chance.choices(["Uncertain significance", "Pathogenic", "Benign"], [8, 1, 1])[0]
             score, day = chance.choice([0.1, 0.6, 0.8, 0.9, 0.95]), f"202{chance.randint(0, 4)}-01-01"
-            subs.append(sub(len(subs) + 1, variant, call, text(score), lab, day, genes=genes))
+            subs.append(sub(len(subs) + 1, variant, call, text(score) if variant % 3 else None, lab, day, genes=genes))
+    week(*subs[:-30])
     week(*subs)
     panel = add_panel(db, listed=["GENE1", "GENE2", "GENE3", "5", "6"])
     cases = [
@@ -76,7 +77,7 @@ def test_the_queries_for_a_large_table_give_the_rows_of_those_for_a_small_one(db
     expected = [list(listing.listed(db, *case)) for case in cases]
     monkeypatch.setattr(listing, "FEW_ROWS", 0)
     for case, whole in zip(cases, expected, strict=True):
-        assert len(whole) > 10
+        assert len(whole) > 5
         pages = [listing.page(db, *case, 40, offset) for offset in (0, 40)]
         assert [row for page in pages for row in page.rows] == whole
         assert not pages[-1].more and pages[0].total in (len(whole), None)

@@ -31,18 +31,18 @@ def rows(store, db, tmp_path):
     return rank
 
 
-def test_two_high_labs_come_first_then_one_then_the_rest(rows):
+def test_two_high_labs_come_first_then_one_then_the_rest_by_outlook(rows):
     assert rows(
         [call(1, 2024, 0.79)],
         [call(1, 2024, 0.99), call(1, 2023, 0.98), call(2, 2024, 0.1)],
         [call(1, 2024, 0.8), call(2, 2024, 0.81)],
         [call(1, 2024, "Pathogenic"), call(2, 2024, VUS)],
         [call(1, 2024, VUS)],
-    ) == [(3, 0.81, 2, []), (2, 0.99, 1, []), (1, 0.79, 0, []), (4, None, 0, ["a P/LP call"])]
+    ) == [(3, 0.81, 2, []), (2, 0.99, 1, []), (4, None, 0, ["a P/LP call"]), (1, 0.79, 0, []), (5, None, 0, [])]
 
 
 def test_which_summary_votes(rows):
-    assert rows(
+    listed = rows(
         [call(1, 2020, 0.9), call(1, 2024, 0.3)],
         [call(1, 2020, 0.25), call(1, 2024, VUS)],
         [call(1, 2020, 0.2), call(1, None, 0.9)],
@@ -52,24 +52,34 @@ def test_which_summary_votes(rows):
         [call(1, 2024, 0.9, review=EXPERT)],
         [call(1, 2024, 0.9, element="OncogenicityClassification")],
         [call(1, 2024, 0.9, review=NO_CRITERIA), call(2, 2020, "Pathogenic")],
-    ) == [(1, 0.3, 0, []), (2, 0.25, 0, []), (3, 0.2, 0, []), (4, 0.15, 0, []), (5, 0.1, 0, [])]
+    )
+    assert {variant: score for variant, score, *_ in listed} == {
+        1: 0.3,
+        2: 0.25,
+        3: 0.2,
+        4: 0.15,
+        5: 0.1,
+        6: None,
+        7: None,
+    }
 
 
 def test_overruled_votes_drop_to_the_rest(rows):
-    assert rows(
+    listed = rows(
         [call(1, 2020, 0.99), call(2, 2020, 0.98), call(3, 2024, "Benign")],
         [call(1, None, 0.97), call(3, 2024, VUS, review=EXPERT)],
         [call(1, 2020, 0.86), call(3, 2024, "Benign"), call(4, 2019, "Pathogenic")],
         [call(1, 2020, 0.85), call(3, 2024, "Benign", review=NO_CRITERIA)],
         [call(1, None, 0.84), call(3, None, "Benign")],
         [call(1, 2024, 0.83), call(3, 2024, "Benign")],
-    ) == [
+    )
+    assert [*listed[:4], *sorted(listed[4:], reverse=True)] == [
         (3, 0.86, 1, ["a P/LP call"]),
         (4, 0.85, 1, []),
         (5, 0.84, 1, []),
         (6, 0.83, 1, []),
-        (1, 0.99, 2, ["its high votes are older than the call in SCV000000102"]),
         (2, 0.97, 1, ["its high votes are older than the call in SCV000000201"]),
+        (1, 0.99, 2, ["its high votes are older than the call in SCV000000102"]),
     ]
 
 
@@ -101,7 +111,7 @@ def test_the_benign_direction_is_the_mirror(rows):
     ]
 
 
-def test_a_variant_says_why_it_is_not_ranked(rows, db):
+def test_a_variant_says_why_it_has_no_vote_or_no_row(rows, db):
     rows(
         [call(1, 2024, VUS, summary="Short.")],
         [call(1, 2024, "Benign")],
@@ -111,4 +121,4 @@ def test_a_variant_says_why_it_is_not_ranked(rows, db):
     assert "under 100 characters" in short
     assert "its status is B/LB" in benign
     assert "6 genes" in wide
-    assert list(ranked(db, genes=["GENE1"])) == []
+    assert [row["variation_id"] for row in ranked(db, genes=["GENE1"])] == [1]

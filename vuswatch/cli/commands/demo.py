@@ -49,7 +49,7 @@ def demo() -> None:
         digest = history.digest(connection, panel.id, history.digests(connection, panel.id)[0]["id"])
 
     print(f"\nThe top of the prioritization table, of {len(rows)} rows:\n")
-    print_rows(rows[:_ROWS], Format.TABLE, TABLE_COLUMNS[:7])
+    print_rows(rows[:_ROWS], Format.TABLE, (*TABLE_COLUMNS[:6], "outlook", "outlook_reason"))
     print(f"\n{provenance(report.release_date, 'starter')}\n\nThe digest for the panel of {', '.join(GENES)}:\n")
     print(message.text(message.payload(digest, AlertSettings().public_url)))
     (plot := home / "scores.svg").write_text(score_distribution([row["score"] for row in rows]), "utf-8")

@@ -9,10 +9,24 @@ import typer
 
 from vuswatch.cli import options
 from vuswatch.cli.output import Format, FormatOption, JsonOption, LimitOption, note, print_json, print_rows, row_limit
+from vuswatch_core.priority.filters import Sort
 from vuswatch_core.ranking.explanations import NOT_SCORED
 from vuswatch_core.ranking.rules import Direction
 
 app = typer.Typer()
+_BRIEF = (
+    "rank",
+    "variation_id",
+    "gene",
+    "name",
+    "score",
+    "labs_high",
+    "outlook",
+    "outlook_reason",
+    "reasons",
+    "status",
+    "lof_doubt",
+)
 Status = StrEnum("Status", {name: name for name in ("scored", *NOT_SCORED)})  # type: ignore[misc]
 
 
@@ -21,6 +35,9 @@ def rank(
     gene: options.Gene = None,
     panel: Annotated[str | None, typer.Option(help="Only what this panel watches, at its threshold.")] = None,
     direction: Annotated[Direction, typer.Option(case_sensitive=False)] = Direction.PATHOGENIC,
+    sort: Annotated[
+        Sort, typer.Option(case_sensitive=False, help="`priority` is high votes first, then the rest by outlook.")
+    ] = Sort.PRIORITY,
     limit: LimitOption = None,
     form: FormatOption = Format.TABLE,
 ) -> None:
@@ -39,16 +56,20 @@ def rank(
             direction,
             genes=options.symbols(gene),
             panel=chosen,
+            sort=sort,
             limit=row_limit(form, limit),
         )
         footer = provenance(about["release_date"], about["model"])
         with closing(rows):
-            print_rows(rows, form, TABLE_COLUMNS, (*TABLE_COLUMNS[:8], "lof_doubt"), about=[footer])
+            print_rows(rows, form, TABLE_COLUMNS, _BRIEF, about=[footer])
     if not about["loaded"]:
         note("No release is loaded yet: run `vuswatch update`, or `vuswatch ingest FILE`.")
     elif about["unfinished"]:
-        note("Some summaries are not scored yet, so rows may be missing: see `vuswatch status`.")
+        note("Some summaries are not scored yet, so votes may be missing: see `vuswatch status`.")
     if form is Format.TABLE:
+        note(
+            f"outlook is the estimated chance of being {'P/LP' if direction == 'pathogenic' else 'B/LB'} within a year."
+        )
         note("lof_doubt marks truncating variants whose gene has no established loss-of-function mechanism.")
     note(footer)
 

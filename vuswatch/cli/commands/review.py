@@ -21,7 +21,19 @@ if TYPE_CHECKING:
 app = typer.Typer()
 PanelName = Annotated[str, typer.Option("--panel", help="The panel whose decisions these are.")]
 Actor = Annotated[str | None, typer.Option("--user", help="Act as this user. Default: your login name.")]
-_BRIEF = ("rank", "variation_id", "gene", "name", "status", "score", "labs_high", "reasons", "lof_doubt")
+_BRIEF = (
+    "rank",
+    "variation_id",
+    "gene",
+    "name",
+    "status",
+    "score",
+    "labs_high",
+    "outlook",
+    "outlook_reason",
+    "reasons",
+    "lof_doubt",
+)
 
 
 @app.command("queue")
@@ -38,6 +50,7 @@ def list_queue(
     stars: Annotated[int | None, typer.Option("--min-stars", help="Review stars.")] = None,
     score: Annotated[float | None, typer.Option("--min-score")] = None,
     pooled: Annotated[float | None, typer.Option("--min-pooled", help="Pooled score.")] = None,
+    outlook: Annotated[float | None, typer.Option("--min-outlook", help="A chance, such as 0.05.")] = None,
     labs: Annotated[int | None, typer.Option("--min-labs", help="Labs with a high vote.")] = None,
     reason: Annotated[str | None, typer.Option(help=f"One of {', '.join(REASONS)}.")] = None,
     lof: Annotated[Lof | None, typer.Option(help="Truncating variants whose gene's mechanism is in doubt.")] = None,

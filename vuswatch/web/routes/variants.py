@@ -12,7 +12,7 @@ from vuswatch.web.rendering import page, panel_path, redirect, with_query
 from vuswatch.web.routes.queues import deciding
 from vuswatch_core.errors import UserError
 from vuswatch_core.panels.panel import Panel
-from vuswatch_core.priority import listing, variants
+from vuswatch_core.priority import listing, residues, variants
 from vuswatch_core.priority.filters import DecisionState
 from vuswatch_core.ranking.rules import Direction
 from vuswatch_core.review import dossier, queue
@@ -62,6 +62,7 @@ def _gene(request: Request, db: Connection, panel: Panel | None, symbol: str, di
     # A neighbour's variant is listed, but its position is on the neighbour's protein.
     own = [row for row in found.rows if (row["gene"] or "").upper() == symbol.upper()]
     link = f"{panel_path(panel.name) if panel else ''}/variants/"
+    classified = residues.along_protein(db, own[0]["gene"]) if own else {}
     counts, sampled = listing.histogram(db, filters, view, pictures.BINS)
     return page(
         request,
@@ -71,6 +72,7 @@ def _gene(request: Request, db: Connection, panel: Panel | None, symbol: str, di
         symbol=own[0]["gene"] if own else symbol.upper(),
         found=found,
         filters=filters,
+        outlooks=pictures.protein_outlooks(own, classified, direction, link),
         protein=pictures.protein_scores(own, view.threshold, direction, link),
         distribution=pictures.score_histogram(counts, view.threshold, direction),
         sampled=sampled,
