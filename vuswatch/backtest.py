@@ -16,15 +16,22 @@ from vuswatch_workers.context import Context
 from vuswatch_workers.drain import Watcher, drain
 from vuswatch_workers.models import checkpoint_of
 
-from vuswatch.choosing import Scoring, choose
+from vuswatch.choosing import Scoring, choose, choose_unloaded
 from vuswatch.cli.output import note, progress
+from vuswatch_core.clinvar.calls import OTHER
 from vuswatch_core.errors import UserError
 from vuswatch_core.model.checkpoint import read_json
 from vuswatch_core.priority.models import Model
+from vuswatch_core.ranking.outlook_model import OutlookModel, shipped
+from vuswatch_core.ranking.sites import STATUS_CODES
 from vuswatch_core.settings import Settings
 from vuswatch_core.store.database import Store, open_store
 from vuswatch_study.backtest import cohort, measures
+from vuswatch_study.backtest.fit import fit as fit_outlook
 from vuswatch_study.training.split import RECORD
+
+FITTED = "fitted outlook"
+_STATUS_NAMES = {cohort.WITHDRAWN: "withdrawn", **{int(code): str(name) for name, code in STATUS_CODES.items()}}
 
 
 @dataclass(frozen=True)
@@ -32,9 +39,9 @@ class Release:
     path: Path
     options: Options
 
-    def date(self) -> date:
+    def date_and_format(self) -> tuple[date, str]:
         with open_release(self.path) as file:
-            return guards.release_date(file, self.options.release_date, partial=False)
+            return guards.release_date(file, self.options.release_date, partial=False), file.source.format
 
 
 @dataclass(frozen=True)
@@ -46,6 +53,8 @@ class Backtest:
     became: dict[str, int]
     """The candidates, by their status in the later release."""
     rows: list[dict[str, Any]]
+    calibration: list[dict[str, Any]]
+    fitted: OutlookModel | None
 
 
 def caution(model: Model, old: date) -> str | None:
@@ -61,8 +70,56 @@ def caution(model: Model, old: date) -> str | None:
     )
 
 
-def backtest(old: Release, new: Release, scoring: Scoring, open_context: Callable[..., Context] = Context) -> Backtest:
-    old_date, new_date = old.date(), new.date()
+def outlook_caution(old: date, new: date) -> str | None:
+    """Says so if the shipped outlook was fitted on some of the reclassifications that are being measured."""
+    basis = shipped().fitted_on
+    if new <= basis.old_release or old >= basis.new_release:
+        return None
+    return (
+        f"The outlook was fitted on what was reclassified from {basis.old_release} to {basis.new_release}, which "
+        "would flatter it. For a clean test, add --held-out."
+    )
+
+
+def backtest(
+    old: Release,
+    new: Release,
+    scoring: Scoring,
+    open_context: Callable[..., Context] = Context,
+    *,
+    held_out: bool = False,
+    fit: bool = False,
+) -> Backtest:
+    """With `fit`, an outlook is fitted on three quarters of the genes. With either option, the rest are measured."""
+    model, measured = _follow_candidates(old, new, scoring, open_context)
+    fitted = fit_outlook(measured, shipped()) if fit else None
+    if held_out or fit:
+        measured = replace(measured, members=measured.members & measured.held_out())
+        if not measured.members.any():
+            raise UserError(f"{old.path} has no VUS or conflicting variant in the genes that are held out")
+    if fitted:
+        measured = measured.with_ranker(FITTED, fitted)
+    cautions = (
+        model and caution(model, measured.old_release),
+        None if held_out or fit else outlook_caution(measured.old_release, measured.new_release),
+    )
+    became = Counter(_STATUS_NAMES.get(code, OTHER) for code in measured.later[measured.members].tolist())
+    return Backtest(
+        old_release=measured.old_release,
+        new_release=measured.new_release,
+        model=model.name if model else None,
+        caution=" ".join(text for text in cautions if text) or None,
+        became=dict(became.most_common()),
+        rows=measures.measure(measured),
+        calibration=measures.calibration(measured, FITTED if fitted else "outlook"),
+        fitted=fitted,
+    )
+
+
+def _follow_candidates(
+    old: Release, new: Release, scoring: Scoring, open_context: Callable[..., Context]
+) -> tuple[Model | None, cohort.Cohort]:
+    (old_date, old_format), (new_date, new_format) = old.date_and_format(), new.date_and_format()
     if new_date <= old_date:
         raise UserError(
             f"{new.path} ({new_date}) is not later than {old.path} ({old_date}): give the old release first"
@@ -70,34 +127,25 @@ def backtest(old: Release, new: Release, scoring: Scoring, open_context: Callabl
     with tempfile.TemporaryDirectory(prefix="vuswatch-backtest-") as scratch:
         settings = Settings(home=Path(scratch), database_url=None, broker_url=None)
         with open_store(settings) as store, closing(open_context(store, settings)) as context:
-            model, candidates = _rank(store, context, old, scoring)
+            model = _rank(store, context, old, scoring)
+            candidates = cohort.read(context.connection, old_date, new_date)
+            if not candidates.members.any():
+                where = " in those genes" if old.options.genes else ""
+                raise UserError(f"{old.path} has no VUS or conflicting variant{where}")
+            # Years apart, or in another format, many submissions are gone; and nothing in this one is scored.
+            options = replace(new.options, rebaseline=new_format != old_format, allow_removals=True, genes=frozenset())
             with progress(f"Reading {new.path.name}") as report:
-                # Years apart, or in another format, many submissions are gone; and nothing in this one is scored.
-                ingest(
-                    store,
-                    new.path,
-                    replace(new.options, rebaseline=True, allow_removals=True, genes=frozenset()),
-                    report,
-                )
-            later = cohort.later_statuses(context.connection, candidates)
-    rows = list(measures.measure(candidates, later))
-    return Backtest(
-        old_release=old_date,
-        new_release=new_date,
-        model=model.name,
-        caution=caution(model, old_date),
-        became=dict(Counter(later).most_common()),
-        rows=rows,
-    )
+                ingest(store, new.path, options, report)
+            return model, cohort.with_outcomes(context.connection, candidates)
 
 
-def _rank(store: Store, context: Context, old: Release, scoring: Scoring) -> tuple[Model, list[cohort.Candidate]]:
-    choice = choose(context, scoring)
+def _rank(store: Store, context: Context, old: Release, scoring: Scoring) -> Model | None:
+    choice = choose(context, scoring) if scoring.score else choose_unloaded(context.connection, scoring)
     with progress(f"Reading {old.path.name}") as report:
         ingest(store, old.path, old.options, report, choice.record)
+    if not scoring.score:
+        return None
     cohort.score_only_candidates(context.connection)
     with progress("Scoring") as report:
         drain(context, Watcher(report, note))
-    if not (candidates := cohort.candidates(context.connection)):
-        raise UserError(f"{old.path} has no VUS or conflicting variant{' in those genes' if old.options.genes else ''}")
-    return choice.active, candidates
+    return choice.active

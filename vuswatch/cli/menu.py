@@ -55,6 +55,7 @@ MENU = {
         "train-sentences": Entry("train", "Train the classifier of sentences"),
         "evaluate": Entry("evaluate", "Test models on unseen genes and against assays"),
         "backtest": Entry("backtest", "Test an old release's ranking on later outcomes"),
+        "outlook": Entry("backtest", "Show or change the model behind the outlooks"),
     },
     "Keep it running": {
         "status": Entry("status", "Show the release, the model and the work left"),

@@ -1,87 +1,177 @@
 """The old release's candidates, with what each ranker knew of them, and what they became."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from itertools import groupby
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import Self
 
-from vuswatch_core.clinvar.calls import Call, aggregate
-from vuswatch_core.clinvar.vocabulary import Label
+import numpy as np
+from numpy.typing import NDArray
+from psycopg.rows import tuple_row
+
+from vuswatch_core.clinvar.effects import LOSS_OF_FUNCTION, Effect
 from vuswatch_core.evidence.matrix import cited_in
-from vuswatch_core.ranking.lof import truncating
-from vuswatch_core.ranking.rules import Direction
-from vuswatch_core.store.sql import Connection, Row, queries, stream
+from vuswatch_core.priority import gene_records
+from vuswatch_core.ranking.features import features
+from vuswatch_core.ranking.neighbours import Neighbours
+from vuswatch_core.ranking.outlook_model import LADDER, Floats, OutlookModel
+from vuswatch_core.ranking.outlook_reasons import GENE
+from vuswatch_core.ranking.rules import HIGH, Direction
+from vuswatch_core.ranking.sites import Mask, Sites, has_effect, in_order, is_candidate
+from vuswatch_core.store.sql import Connection, queries, stream
+from vuswatch_study.training.split import position
 
 _SQL = queries(__file__)
-_SILENT = ("synonymous variant", "intron variant")
-UNLISTED = -2.0
-NO_VOTE = -1.0
-
-RANKERS = {
-    Direction.PATHOGENIC: ("vuswatch", "score", "pooled", "truncating", "any P/LP call", "PMIDs"),
-    Direction.BENIGN: ("vuswatch", "score", "pooled", "synonymous or intronic", "any B/LB call", "PMIDs"),
-}
+HELD_OUT_SHARE = 0.25
+WITHDRAWN = 255
+"""In place of a `Status`."""
+SILENT = (Effect.SYNONYMOUS, Effect.INTRONIC)
+_NONE = -1.0
+_ROWS_AT_ONCE = 100_000
 
 
-@dataclass(frozen=True, slots=True)
-class Candidate:
-    variation_id: int
-    status: str
-    consequence: str
-    keys: Mapping[Direction, tuple[float, ...]]
-    """One for each of `RANKERS`. The highest goes first."""
+@dataclass(frozen=True, kw_only=True)
+class Cohort:
+    """Every array has an entry for each site."""
+
+    old_release: date
+    new_release: date
+    sites: Sites
+    """All the old release's variants, `in_order`."""
+    genes: dict[str, int]
+    members: Mask
+    """The candidates that are measured."""
+    rankers: dict[Direction, dict[str, Floats]]
+    """What each sorts by. The highest goes first."""
+    votes: dict[Direction, Floats]
+    """The highest vote that stands, or NaN."""
+    points: Floats
+    """NaN where there are none."""
+    later: NDArray[np.uint8]
+    """A `Status`, or WITHDRAWN."""
+
+    @property
+    def years(self) -> float:
+        return (self.new_release - self.old_release).days / 365.25
+
+    def held_out(self) -> Mask:
+        """A quarter of the genes, the same in every release. No outlook is fitted on them."""
+        numbers = [number for gene, number in self.genes.items() if position(gene.upper()) < HELD_OUT_SHARE]
+        return np.isin(self.sites["gene"], numbers)
+
+    def with_ranker(self, name: str, model: OutlookModel) -> Self:
+        """Add the outlooks that another model would have given."""
+        neighbours = Neighbours(self.sites, self.members)
+        values, rankers = features(neighbours), {}
+        for direction in Direction:
+            bases = LADDER[model.rungs(direction, values, neighbours.own)].tolist()
+            signals = (_or_none(signal[self.members]) for signal in (self.votes[direction], self.points))
+            keys = np.full(len(self.sites), _NONE)
+            keys[self.members] = [
+                model.with_summaries(direction, base, vote=vote, points=points)
+                for base, vote, points in zip(bases, *signals, strict=True)
+            ]
+            rankers[direction] = self.rankers[direction] | {name: keys}
+        return replace(self, rankers=rankers)
 
 
-def _variants(connection: Connection, query: str) -> Iterator[tuple[list[Row], list[Call]]]:
-    for _, group in groupby(stream(connection, query), lambda row: row["variation_id"]):
-        rows = list(group)
-        yield rows, [Call(*(row.get(field) for field in Call._fields)) for row in rows]  # type: ignore[arg-type]
+def _or_none(values: Floats) -> list[float | None]:
+    return list(np.where(np.isnan(values), np.array(None), values))
 
 
-def _consequence(variant: Row) -> str:
-    name = variant["name"] or ""
-    if truncating(variant["consequence"], name):
-        return "truncating"
-    if variant["consequence"] in _SILENT or name.endswith("=)"):
-        return "synonymous or intronic"
-    return "missense" if variant["consequence"] == "missense variant" else "other or unknown"
+def _all_sites(connection: Connection) -> tuple[Sites, dict[str, int]]:
+    numbers = gene_records.GeneNumbers()
+    records = gene_records.read(connection, None, numbers)
+    return in_order(gene_records.joined(record.sites for record in records.values())), dict(numbers)
 
 
-def _our_keys(variant: Row, direction: Direction) -> tuple[float, float, float]:
-    """What the first three of `RANKERS` sort by. A score is at most 1, so a higher tier always comes first."""
-    if not (listed := (variant["listed"] or {}).get(direction)):
-        return UNLISTED, UNLISTED, UNLISTED
-    score = NO_VOTE if listed["score"] is None else listed["score"]
-    pooled = variant["pooled_score" if direction is Direction.PATHOGENIC else "pooled_benign"]
-    return 2 * listed["tier"] + score, score, score if pooled is None else pooled
+def _places(sites: Sites, variation_ids: NDArray[np.int64]) -> NDArray[np.intp]:
+    """Where each is among the sites, or -1."""
+    order = np.argsort(sites["variation_id"])
+    places = order.take(np.searchsorted(sites["variation_id"], variation_ids, sorter=order), mode="clip")
+    return np.where(sites["variation_id"][places] == variation_ids, places, -1)
 
 
-def candidates(connection: Connection) -> list[Candidate]:
-    found = []
-    for rows, calls in _variants(connection, _SQL["candidates"]):
-        if not (overall := aggregate(calls)).candidate:
-            continue
-        variant, consequence = rows[0], _consequence(rows[0])
-        labels = {call.label for call in calls if call.counts}
-        pmids = len({pmid for row in rows for pmid in (*row["pmids"], *cited_in(row["summary"] or ""))})
-        rules = {
-            Direction.PATHOGENIC: (consequence == "truncating", Label.PATHOGENIC in labels, pmids),
-            Direction.BENIGN: (consequence == "synonymous or intronic", Label.BENIGN in labels, pmids),
+def _table(connection: Connection, sites: Sites, direction: Direction) -> Floats:
+    """The columns of the `table` query, for each site. They are NaN for one that it doesn't list."""
+    with connection.transaction(), connection.cursor("table", row_factory=tuple_row) as cursor:
+        cursor.execute(_SQL["table"], {"direction": direction, "threshold": HIGH})
+        batches = [np.array(rows, float) for rows in iter(lambda: cursor.fetchmany(_ROWS_AT_ONCE), [])]
+        columns = np.full((len(cursor.description or ()) - 1, len(sites)), np.nan)
+    for rows in batches:
+        columns[:, _places(sites, rows[:, 0].astype(np.int64))] = rows[:, 1:].T
+    return columns
+
+
+def _papers(connection: Connection, sites: Sites) -> Floats:
+    cited: defaultdict[int, set[str]] = defaultdict(set)
+    for row in stream(connection, _SQL["citing"]):
+        cited[row["variation_id"]].update(row["pmids"], cited_in(row["summary"] or ""))
+    counts = np.zeros(len(sites))
+    counts[_places(sites, np.fromiter(cited, np.int64))] = [len(pmids) for pmids in cited.values()]
+    return counts
+
+
+def _simple_rules(sites: Sites) -> dict[Direction, dict[str, Mask]]:
+    neighbours = Neighbours(sites, np.ones(len(sites), bool))
+    truncating, missense = has_effect(sites, *LOSS_OF_FUNCTION), has_effect(sites, Effect.MISSENSE)
+    return {
+        Direction.PATHOGENIC: {
+            "truncating": truncating,
+            "truncating, as 10 P/LP are": truncating & (neighbours.count("P/LP truncating", GENE) >= 10),
+            "P/LP missense nearby": missense & (neighbours.count("P/LP missense", 2) > 0),
+            "any P/LP call": sites["calls"][:, 0] > 0,
+        },
+        Direction.BENIGN: {
+            "synonymous or intronic": has_effect(sites, *SILENT),
+            "any B/LB call": sites["calls"][:, 2] > 0,
+        },
+    }
+
+
+def read(connection: Connection, old_release: date, new_release: date) -> Cohort:
+    """From a store that holds the old release. `with_outcomes` completes it."""
+    sites, genes = _all_sites(connection)
+    rules, papers = _simple_rules(sites), _papers(connection, sites)
+    rankers, votes = {}, {}
+    for direction in Direction:
+        tier, score, votes[direction], pooled, outlook, points = _table(connection, sites, direction)
+        ours = {
+            # A score is at most 1, so a higher tier always comes first.
+            "vuswatch": np.where(tier > 0, 2 * tier + score, outlook),
+            "outlook": outlook,
+            "score": score,
+            "pooled": np.where(np.isnan(pooled), score, pooled),
         }
-        keys = {direction: (*_our_keys(variant, direction), *rules[direction]) for direction in Direction}
-        found.append(
-            Candidate(variation_id=variant["variation_id"], status=overall.status, consequence=consequence, keys=keys)
-        )
-    return found
+        rankers[direction] = {
+            **{name: np.nan_to_num(keys, nan=_NONE) for name, keys in ours.items()},
+            **{name: passes.astype(float) for name, passes in rules[direction].items()},
+            "PMIDs": papers,
+            "random": np.zeros(len(sites)),
+        }
+    return Cohort(
+        old_release=old_release,
+        new_release=new_release,
+        sites=sites,
+        genes=genes,
+        members=is_candidate(sites) & ~np.isnan(outlook),
+        rankers=rankers,
+        votes=votes,
+        points=points,
+        later=np.full(len(sites), WITHDRAWN, np.uint8),
+    )
 
 
 def score_only_candidates(connection: Connection) -> None:
     connection.execute(_SQL["drop_non_candidates"])
 
 
-def later_statuses(connection: Connection, cohort: list[Candidate]) -> list[str]:
-    """Each candidate's status now. A merged variant has that of the one that it was merged into."""
-    statuses = {
-        rows[0]["variation_id"]: aggregate(calls).status for rows, calls in _variants(connection, _SQL["calls"])
-    }
+def with_outcomes(connection: Connection, cohort: Cohort) -> Cohort:
+    """From a store that holds the later release. A merged variant has the status of the one that it was merged into."""
+    now, _ = _all_sites(connection)
+    ids = cohort.sites["variation_id"].astype(np.int64)
     merged_into = {row["former"]: row["variation_id"] for row in connection.execute(_SQL["merges"])}
-    return [statuses.get(c.variation_id) or statuses.get(merged_into.get(c.variation_id), "withdrawn") for c in cohort]
+    gone = _places(now, ids) < 0
+    ids[gone] = [merged_into.get(variation_id, variation_id) for variation_id in ids[gone].tolist()]
+    places = _places(now, ids)
+    return replace(cohort, later=np.where(places < 0, WITHDRAWN, now["status"][places]).astype(np.uint8))

@@ -1,28 +1,19 @@
 -- name: drop_non_candidates
--- Variants whose calls all agree on P/LP or on B/LB can't be candidates, so their summaries need no score.
+-- Their summaries need no score.
 delete from outcome where scv in (
-    select scv from submission where variation_id in (
-        select variation_id from submission group by variation_id having min(label) = max(label) and min(label) <> 'VUS'
-    )
+    select scv from submission s where not exists (select from candidate where variation_id = s.variation_id)
 );
 
--- name: candidates
-select s.variation_id, scv, submitter, org_id, kind, term, label, review_status, stars, last_evaluated, pmids, summary,
-       v.name, v.consequence, pooled_score, pooled_benign, listed.listed
-from submission s
-join variant v using (variation_id)
-left join active_pooled using (variation_id)
-left join (
-    select variation_id,
-           json_object_agg(direction, json_build_object('score', score, 'tier', tier(standing, votes[2], 0.8))) as listed
-    from priority group by variation_id
-) listed using (variation_id)
-where (select genes is null from scope) or listed_genes(v.genes) && (select genes from scope)
-order by s.variation_id
+-- name: table
+select variation_id, tier(standing, votes[2], %(threshold)s::real), score, standing,
+       case direction when 'pathogenic' then pooled_score else pooled_benign end, outlook, null::integer as points
+from priority left join active_pooled using (variation_id)
+where direction = %(direction)s and outlook is not null
+  and ((select genes is null from scope) or gene_set::text[] && (select genes from scope))
 
--- name: calls
-select variation_id, scv, submitter, org_id, kind, term, label, review_status, stars, last_evaluated
-from submission order by variation_id
+-- name: citing
+select variation_id, pmids, summary from submission join candidate using (variation_id)
+where pmids <> '{}' or summary is not null
 
 -- name: merges
 select former_variation_id as former, variation_id from change where 'variation_id' = any(fields)

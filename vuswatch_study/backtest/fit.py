@@ -1,16 +1,12 @@
 """Fits the outlook to what the candidates of one release had become by a later one."""
 
-from dataclasses import dataclass
-from datetime import date
-
 import numpy as np
-from numpy.typing import NDArray
 from scipy.optimize import isotonic_regression
 from scipy.special import expit
 
 from vuswatch_core.clinvar.vocabulary import Label
 from vuswatch_core.errors import UserError
-from vuswatch_core.ranking.features import NAMES, features, is_conflicting
+from vuswatch_core.ranking.features import NAMES, features
 from vuswatch_core.ranking.neighbours import Neighbours
 from vuswatch_core.ranking.outlook_model import (
     Basis,
@@ -24,10 +20,11 @@ from vuswatch_core.ranking.outlook_model import (
     step_of,
 )
 from vuswatch_core.ranking.rules import Direction
-from vuswatch_core.ranking.sites import Mask, Sites, Status, is_candidate, lean
+from vuswatch_core.ranking.sites import Mask, is_conflicting, lean
+from vuswatch_study.backtest.cohort import Cohort
+from vuswatch_study.backtest.measures import BECOMES
 from vuswatch_study.backtest.regression import regress
 
-BECOMES = {Direction.PATHOGENIC: Status.PATHOGENIC, Direction.BENIGN: Status.BENIGN}
 FEWEST_RECLASSIFIED = 20
 _UNCHANGED_SAMPLE = 250_000
 """About this many of the VUS that were not reclassified stand for them all."""
@@ -46,46 +43,26 @@ STARTING_MULTIPLIERS = {
 }
 
 
-@dataclass(frozen=True, kw_only=True)
-class History:
-    """The old release, and what came of it. Every array has an entry for each site."""
-
-    old_release: date
-    new_release: date
-    sites: Sites
-    """Whole genes, `in_order`."""
-    later: NDArray[np.uint8]
-    """A `Status`."""
-    votes: dict[Direction, Floats]
-    """The highest vote that stands, or NaN."""
-    points: Floats
-    """NaN where there are none."""
-
-    @property
-    def years(self) -> float:
-        return (self.new_release - self.old_release).days / 365.25
-
-
-def fit(history: History, among: Mask, fallback: OutlookModel | None) -> OutlookModel:
-    """From the candidates in `among`. A direction with too few reclassifications keeps the side of `fallback`."""
-    candidates = is_candidate(history.sites) & among
-    became = {direction: int((candidates & (history.later == BECOMES[direction])).sum()) for direction in Direction}
+def fit(cohort: Cohort, fallback: OutlookModel) -> OutlookModel:
+    """On the genes that are not held out. A direction with too few reclassifications keeps that of `fallback`."""
+    candidates = cohort.members & ~cohort.held_out()
+    became = {direction: int((candidates & (cohort.later == BECOMES[direction])).sum()) for direction in Direction}
     enough = [direction for direction in Direction if became[direction] >= FEWEST_RECLASSIFIED]
-    if len(enough) < (1 if fallback else 2):
+    if not enough:
         raise UserError(
             f"in the genes to fit, {became[Direction.PATHOGENIC]} candidates became P/LP and "
             f"{became[Direction.BENIGN]} became B/LB. A fit needs at least {FEWEST_RECLASSIFIED}, and is better with "
             "hundreds: give whole releases, about a year apart"
         )
-    unchanged = candidates & ~np.isin(history.later, list(BECOMES.values())) & ~is_conflicting(history.sites)
+    unchanged = candidates & ~np.isin(cohort.later, list(BECOMES.values())) & ~is_conflicting(cohort.sites)
     one_in = max(1, round(unchanged.sum() / _UNCHANGED_SAMPLE))
-    chosen = candidates & (~unchanged | (np.random.default_rng(0).integers(one_in, size=len(among)) == 0))
+    chosen = candidates & (~unchanged | (cohort.sites["variation_id"] % one_in == 0))
     weights = np.where(unchanged[chosen], float(one_in), 1.0)
-    sides = {direction: fallback.side(direction) for direction in Direction} if fallback else {}
-    sides |= {direction: _fit_side(history, direction, chosen, weights) for direction in enough}
+    sides = {direction: fallback.side(direction) for direction in Direction}
+    sides |= {direction: _fit_side(cohort, direction, chosen, weights) for direction in enough}
     basis = Basis(
-        old_release=history.old_release,
-        new_release=history.new_release,
+        old_release=cohort.old_release,
+        new_release=cohort.new_release,
         candidates=int(candidates.sum()),
         became_pathogenic=became[Direction.PATHOGENIC],
         became_benign=became[Direction.BENIGN],
@@ -93,20 +70,20 @@ def fit(history: History, among: Mask, fallback: OutlookModel | None) -> Outlook
     return OutlookModel(fitted_on=basis, pathogenic=sides[Direction.PATHOGENIC], benign=sides[Direction.BENIGN])
 
 
-def _fit_side(history: History, direction: Direction, chosen: Mask, weights: Floats) -> Side:
-    neighbours = Neighbours(history.sites, chosen)
-    own, values, became = neighbours.own, features(neighbours), history.later[chosen] == BECOMES[direction]
+def _fit_side(cohort: Cohort, direction: Direction, chosen: Mask, weights: Floats) -> Side:
+    neighbours = Neighbours(cohort.sites, chosen)
+    own, values, became = neighbours.own, features(neighbours), cohort.later[chosen] == BECOMES[direction]
     steps = STARTING_MULTIPLIERS[direction].model_dump()
     signals = {
         "calls": np.where(lean(own) == 0, np.nan, sign_of(direction) * lean(own)),
-        "vote": history.votes[direction][chosen],
-        "points": sign_of(direction) * history.points[chosen],
+        "vote": cohort.votes[direction][chosen],
+        "points": sign_of(direction) * cohort.points[chosen],
     }
 
     def offsets() -> Floats:
         logs = (np.where(np.isnan(signals[name]), 0, np.log(factors(steps[name], signals[name]))) for name in steps)
         # Reclassifications are rare enough for their odds to grow in step with the time between the releases.
-        return np.asarray(sum(logs) + np.log(history.years))
+        return np.asarray(sum(logs) + np.log(cohort.years))
 
     toward, against = (Label.PATHOGENIC, Label.BENIGN)[:: sign_of(direction)]
     fitted = regress(values, own, became, weights=weights, offsets=offsets(), toward=toward, against=against)

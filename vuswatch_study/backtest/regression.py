@@ -6,15 +6,16 @@ from scipy.linalg import cholesky, solve_triangular
 from scipy.optimize import lsq_linear
 from scipy.special import expit
 
-from vuswatch_core.ranking.features import COUNTS, NAMES, SCALE, TRAITS, group_of, is_conflicting
+from vuswatch_core.ranking.features import COUNTS, NAMES, SCALE, TRAITS, group_of
 from vuswatch_core.ranking.outlook_reasons import GENE, GROUPS
-from vuswatch_core.ranking.sites import Mask, Sites
+from vuswatch_core.ranking.sites import Mask, Sites, is_conflicting
 
 Floats = NDArray[np.float64]
 COLUMNS = len(GROUPS) + 1
 
 # Ridge penalties, chosen by cross-validation among the genes that are fitted. A count's weights are held near zero, and
-# more firmly near each other, so that a group with few reclassifications borrows from the rest.
+# more firmly near each other, so that a group with few reclassifications borrows from the rest. A yes-or-no
+# feature counts as a trait.
 _TRAIT_SHARED, _TRAIT_APART, _TRAIT_CONFLICTING = 1.0, 4.0, 10.0
 _COUNT_SHARED, _COUNT_APART, _COUNT_CONFLICTING = 30.0, 120.0, 60.0
 _INTERCEPT = 0.01
@@ -22,7 +23,7 @@ _INTERCEPT = 0.01
 
 def _penalty() -> Floats:
     """The precision of a normal prior on the weights, which are laid out by column and then by feature."""
-    traits = np.arange(len(NAMES)) < len(TRAITS)
+    traits = np.array([True] * len(TRAITS) + [count.at_least > 0 for count in COUNTS])
     shared = np.diag(1 / np.where(traits, _TRAIT_SHARED, _COUNT_SHARED))
     apart = np.diag(1 / np.where(traits, _TRAIT_APART, _COUNT_APART))
     conflicting = np.diag(1 / np.where(traits, _TRAIT_CONFLICTING, _COUNT_CONFLICTING))

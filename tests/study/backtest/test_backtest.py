@@ -5,6 +5,7 @@ from itertools import permutations
 import numpy as np
 import pytest
 from scipy.stats import binomtest
+from sklearn.metrics import roc_auc_score
 from vuswatch_producer.ingest import Options
 
 from tests.support.releases import sub, text, vcv
@@ -13,14 +14,23 @@ from vuswatch import backtest
 from vuswatch.choosing import Scoring
 from vuswatch_core.errors import UserError
 from vuswatch_core.priority.models import Model
-from vuswatch_study.backtest.measures import hits_in_top
+from vuswatch_study.backtest.measures import curve
 
 
 def test_ties_count_as_the_mean_over_their_orders():
     keys, became = np.array([3.0, 1, 1, 1, 0]), np.array([False, True, False, True, True])
+    ranking = curve(keys, became, np.zeros(5, int), np.ones((1, 1)))
     for taken in range(1, 6):
         orders = [sorted(order, key=lambda place: -keys[place])[:taken] for order in permutations(range(5))]
-        assert hits_in_top(keys, became, taken) == pytest.approx(np.mean([became[top].sum() for top in orders]))
+        assert ranking.hits_in_top([taken]) == pytest.approx(np.mean([became[top].sum() for top in orders]))
+
+
+def test_the_area_under_the_curve_is_scikit_learns_in_every_resample():
+    chance = np.random.default_rng(0)
+    keys, genes, weights = chance.integers(60, size=300), chance.integers(8, size=300), chance.integers(1, 4, (3, 8))
+    became = chance.random(300) < keys / 400
+    expected = [roc_auc_score(became, keys, sample_weight=row[genes]) for row in weights]
+    assert curve(keys, became, genes, weights).auroc() == pytest.approx(expected)
 
 
 def test_releases_with_a_known_answer(tmp_path, home, db, monkeypatch):
@@ -56,7 +66,7 @@ def test_releases_with_a_known_answer(tmp_path, home, db, monkeypatch):
     assert figures("pathogenic", "all", "1%", "truncating") == [4, 0.2, 0.02, 2]
     assert figures("pathogenic", "all", "100", "random") == [100, 0.1, 0.25, 1]
     assert figures("pathogenic", "missense", "100", "score") == [100, 0.3, 1, 3.5]
-    assert figures("benign", "all", "100", "vuswatch") == [100, 0.2, 1, 4]
+    assert figures("benign", "all", "100", "score") == [100, 0.2, 1, 4]
     top = rows["pathogenic", "all", "100", "vuswatch"]
     assert (top["precision_low"], top["precision_high"]) == pytest.approx(binomtest(30, 100).proportion_ci())
     assert not home.exists()
