@@ -4,6 +4,8 @@ from collections.abc import Generator, Sequence
 from datetime import date
 
 from vuswatch_core.errors import UserError
+from vuswatch_core.panels.panel import Panel
+from vuswatch_core.priority.chosen import chosen_variants
 from vuswatch_core.store.sql import Connection, Row, queries, stream
 
 _SQL = queries(__file__)
@@ -47,26 +49,38 @@ CHANGE_COLUMNS = (
 
 
 def current(
-    connection: Connection, *, genes: Sequence[str] = (), status: str | None = None, limit: int | None = None
+    connection: Connection,
+    *,
+    genes: Sequence[str] = (),
+    panel: Panel | None = None,
+    status: str | None = None,
+    limit: int | None = None,
 ) -> Generator[Row, None, None]:
-    parameters = {"genes": [gene.upper() for gene in genes] or None, "status": status, "limit": limit}
+    parameters = {"chosen": chosen_variants(connection, genes, panel), "status": status, "limit": limit}
     return stream(connection, _SQL["current"], parameters)
 
 
 def changes(
-    connection: Connection, *, release_date: date | None = None, genes: Sequence[str] = (), limit: int | None = None
+    connection: Connection,
+    *,
+    release_date: date | None = None,
+    genes: Sequence[str] = (),
+    panel: Panel | None = None,
+    limit: int | None = None,
 ) -> Generator[Row, None, None]:
-    """What the releases of that date changed; by default, the one loaded last."""
+    """What the releases of that date changed; by default, the one loaded last.
+
+    A submission that moved to another variant is a change to the one that it left, too.
+    """
     releases = [row["id"] for row in connection.execute(_SQL["releases"], {"date": release_date})]
     if release_date and not releases:
         raise UserError(f"no release dated {release_date} was loaded: `vuswatch releases` lists them")
-    parameters = {"releases": releases, "genes": [gene.upper() for gene in genes], "limit": limit}
-    which = _SQL["of_releases"] + (_SQL["in_genes"] if genes else "")
-    # In the order of the index, so that a page of a first load's millions is read and not sorted.
-    return stream(connection, _SQL["changes"].format(which=which, order="release_id, variation_id, scv"), parameters)
+    chosen = chosen_variants(connection, genes, panel)
+    parameters = {"releases": releases, "chosen": chosen, "limit": limit, "variant": None}
+    return stream(connection, _SQL["changes"], parameters)
 
 
 def history(connection: Connection, variation_id: int) -> list[Row]:
     """Every change to the submissions that this variant has or had, oldest first."""
-    query = _SQL["changes"].format(which=_SQL["of_variant"], order="release_id, scv")
-    return connection.execute(query, {"variant": variation_id, "limit": None}).fetchall()
+    parameters = {"variant": variation_id, "releases": None, "chosen": None, "limit": None}
+    return connection.execute(_SQL["changes"], parameters).fetchall()

@@ -2,7 +2,7 @@
 select s.*, v.gene
 from scored_submission s
 join variant v using (variation_id)
-where (%(genes)s::text[] is null or listed_genes(v.genes) && %(genes)s::text[])
+where (%(chosen)s::integer[] is null or variation_id = any(%(chosen)s))
   and (%(status)s::text is null or s.status = %(status)s)
 order by s.scv
 limit %(limit)s
@@ -12,7 +12,7 @@ select id from release
 where release_date = %(date)s or %(date)s::date is null and id = (select max(id) from release);
 
 -- name: changes
--- What a change led to is what the next change replaced or, if there was none, the current row.
+-- The changes of some releases, or else of one variant. PostgreSQL drops the branch whose value is null.
 select release_date, c.kind as change, c.scv, c.variation_id, v.gene, c.fields,
        coalesce(after.row, c.before) ->> 'submitter' as submitter,
        after.row ->> 'classification' as classification,
@@ -21,11 +21,33 @@ select release_date, c.kind as change, c.scv, c.variation_id, v.gene, c.fields,
        c.before ->> 'summary' as former_summary,
        c.former_variation_id
 from (
-    select * from ({which}) change order by {order} limit %(limit)s
+    (
+        -- In the order of the index, so that a page of a first load's millions is read and not sorted.
+        select * from change
+        where release_id = any(%(releases)s::integer[]) and %(releases)s is not null
+          and (%(chosen)s::integer[] is null or variation_id = any(%(chosen)s) or former_variation_id = any(%(chosen)s))
+        order by release_id, variation_id, scv
+        limit %(limit)s
+    )
+    union all
+    select * from (
+        -- Additions are not indexed by SCV, as a first load has millions: each version of a submission names its own.
+        with version as (
+            select scv, added_in, variation_id from submission where variation_id = %(variant)s
+            union
+            select scv, (before ->> 'added_in')::integer, former_variation_id from change
+            where former_variation_id = %(variant)s
+        )
+        select distinct added_in, scv, variation_id, 'added', null::text[], null::jsonb, null::integer from version
+        union all
+        select * from change where before is not null and scv in (select scv from version)
+    ) of_variant
+    where %(variant)s::integer is not null
 ) c
 join release on release.id = c.release_id
-left join variant v using (variation_id),
+left join lateral (select gene from known_variant where variation_id = c.variation_id limit 1) v on true,
 lateral (
+    -- What a change led to is what the next change replaced or, if there was none, the current row.
     select case when c.kind <> 'removed' then coalesce(
         (select before from change where scv = c.scv and release_id > c.release_id and before is not null
          order by release_id limit 1),
@@ -33,24 +55,4 @@ lateral (
     ) end as row
     offset 0
 ) after
-order by {order}
-
--- name: of_releases
-select * from change where release_id = any(%(releases)s::integer[])
-
--- name: in_genes
-  and variation_id in (select variation_id from variant where listed_genes(genes) && %(genes)s::text[])
-
--- name: of_variant
--- Additions are not indexed by SCV, as a first load has millions: each version of a submission names its own.
-with version as (
-    select scv, added_in, variation_id from submission where variation_id = %(variant)s
-    union
-    select scv, (before ->> 'added_in')::integer, former_variation_id from change
-    where former_variation_id = %(variant)s
-)
-select distinct added_in as release_id, scv, variation_id, 'added' as kind, null::text[] as fields, null::jsonb as before,
-                null::integer as former_variation_id
-from version
-union all
-select * from change where before is not null and scv in (select scv from version)
+order by c.release_id, case when %(variant)s is null then c.variation_id end, c.scv
