@@ -5,6 +5,8 @@ from functools import partial
 from itertools import chain, islice
 from typing import NamedTuple
 
+import orjson
+
 from vuswatch_core.clinvar.records import Record, Submission, Variant
 from vuswatch_producer.parallel import Batch, in_processes
 
@@ -64,7 +66,7 @@ def _variant_row(variant: Variant, digest: int) -> tuple[object, ...]:
         variant.allele_id,
         variant.clingen_id,
         variant.names,
-        f"{{{str(list(variant.name_keys))[1:-1]}}}",
+        f"{{{orjson.dumps(variant.name_keys)[1:-1].decode()}}}",
     )
 
 

@@ -30,7 +30,9 @@ ACCESSIONS: dict[tuple[str | None, str], str] = {
 """By build and chromosome. Without a build, the accession has no version."""
 ACCESSIONS |= {(None, chromosome): f"NC_{number:06}" for number, chromosome in enumerate(_CHROMOSOMES, 1)}
 ACCESSIONS |= {(build, "MT"): f"{MITOCHONDRION}.1" for build in (*BUILDS, None)}
-CONTIGS = {accession: place for place, accession in ACCESSIONS.items()} | {MITOCHONDRION: (None, "MT")}
+CONTIGS: dict[str, tuple[str | None, str]] = {accession: place for place, accession in ACCESSIONS.items()} | {
+    MITOCHONDRION: (None, "MT")
+}
 """The build and the chromosome of an accession."""
 
 _LONGEST_SHIFT = 500
@@ -120,7 +122,8 @@ def from_spdi(spdi: str) -> Allele | None:
     accession, start, deleted, inserted, *_ = (*spdi.split(":"), "", "", "")
     if accession not in CONTIGS or not start.isdecimal():
         return None
-    allele = from_vcf(*CONTIGS[accession], int(start) + 1, deleted, inserted)
+    build, on = CONTIGS[accession]
+    allele = from_vcf(build, on, int(start) + 1, deleted, inserted)
     return allele._replace(length=int(deleted), deleted=None) if deleted.isdecimal() else allele
 
 
@@ -140,7 +143,8 @@ def from_hgvs(accession: str, change: str) -> Allele | None:
     if accession not in CONTIGS or not (found := _EDIT.fullmatch(change)):
         return None
     start, end, ref, alt, edit, insertion, bases = found.groups()
-    allele = from_vcf(*CONTIGS[accession], int(start), ref or "", alt or bases or "")
+    build, on = CONTIGS[accession]
+    allele = from_vcf(build, on, int(start), ref or "", alt or bases or "")
     if ref:
         return allele
     if insertion == "ins":

@@ -13,7 +13,7 @@ The names themselves are one text, with `|` between items such as these:
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 from zlib import crc32
@@ -26,7 +26,9 @@ Keys = tuple[int, int]
 PREFERRED = re.compile(r"(?P<accession>[\w.-]+)(?:\([^()]+\))?:(?P<change>[cgmnpr]\.\S+)(?: \((?P<protein>p\.\S+)\))?")
 """The form of the name that ClinVar shows for nearly every variant."""
 
-_POSITION = re.compile(r"(?:[cgmnpr]\.|;)[^\d|]*(\d{1,10})")
+# The last four digits of the first number in each change, as `position_key` gives them.
+_POSITION_KEY = re.compile(r"[.;](?<!\d\.)[^\d|]*\d*?(\d{1,4})(?!\d)")
+_HALF, _FIRST_HALVES, _SECOND_HALVES = 10_000, 10_000, 20_000
 _SHORT_PROTEIN = re.compile(r"(\D+)(\d+)")
 _NOT_COMPARED = re.compile(r"[\s,:]+")
 _INDEL_BUCKET = 32
@@ -34,9 +36,17 @@ _MOST_BUCKETS = 20
 _LONGEST_SUBMITTED = 200
 
 
-class Indexed(NamedTuple):
-    names: str
-    keys: list[int]
+class Listed(NamedTuple):
+    """The names that a record gives beside the one that ClinVar shows."""
+
+    spdis: Sequence[str] = ()
+    expressions: Sequence[str] = ()
+    """ClinVar's own HGVS names."""
+    legacy: Sequence[str] = ()
+    short_proteins: Sequence[str] = ()
+    """Such as `R34W`."""
+    submitted: Sequence[str] = ()
+    """HGVS names as submitters gave them."""
 
 
 @lru_cache(maxsize=1 << 16)
@@ -52,7 +62,7 @@ def position_key(position: int) -> int:
 def token_keys(token: str) -> Keys:
     """Of what needs no gene, such as an rsID."""
     hashed = crc32(token.encode())
-    return 10_000 + hashed % 10_000, 20_000 + hashed // 10_000 % 10_000
+    return _FIRST_HALVES + hashed % _HALF, _SECOND_HALVES + hashed // _HALF % _HALF
 
 
 def allele_keys(allele: Allele) -> Keys:
@@ -90,90 +100,99 @@ def alleles(grch38: str | None, grch37: str | None, spdis: Iterable[str]) -> lis
 
 
 def index(
-    *,
     name: str,
+    *,
     gene: str | None,
-    genes: Sequence[str],
     hgnc_ids: dict[str, str],
-    expressions: Iterable[str],
-    legacy: Sequence[str],
-    submitted: Iterable[str],
-    short_proteins: Iterable[str],
+    listed: Listed,
     identifiers: Iterable[str],
     grch38: str | None,
     grch37: str | None,
-    spdis: Sequence[str],
-) -> Indexed:
-    """`expressions` are HGVS names. This runs for every record of a release, so it parses none."""
-    keys = set(map(anchor_key, genes))
-    substituted = _add_places(keys, grch38, grch37, spdis)
-    on: dict[str, str] = {}
-    for expression in expressions:
-        accession, _, change = expression.partition(":")
-        if change[1:2] != "." or "|" in change:
-            legacy = [*legacy, expression] if expression else legacy
-        # What the stored place says already would take a fifth of the room.
-        elif change not in substituted or accession not in genome.CONTIGS:
-            on[change] = f"{on[change]},{accession}" if change in on else accession
-            keys.add(anchor_key(accession))
+) -> tuple[str, list[int]]:
+    """A variant's names as they are stored, and its keys. `hgnc_ids` has each of its genes, with its id or "".
+
+    This runs for every record of a release, so it parses no name and makes few calls.
+    """
+    hashes = [crc32(identifier.encode()) for identifier in identifiers]
+    spelled_out = []
+    for place in (grch38, grch37):
+        if place and place[-4:-3] == place[-2:-1] == "-":
+            hashes.append(crc32(place[:-4].encode()))
+            spelled_out.append(f"g.{place[place.find('-') + 1 : -4]}{place[-3]}>{place[-1]}")
+    on, anchors, legacy = _grouped(listed.expressions, spelled_out)
+    anchors += [*hgnc_ids, *filter(None, hgnc_ids.values())]
+    legacy += listed.legacy
     if preferred := PREFERRED.match(name):
-        keys.add(anchor_key(preferred["accession"]))
-    if "]" in name or "]" in "".join(on):
-        _add_repeats_as_indels(
-            on, preferred, genome.from_place("GRCh38", grch38) or genome.from_place("GRCh37", grch37)
-        )
+        anchors.append(preferred[1])
     changes = "|".join([name, *on])
-    keys.update(map(position_key, map(int, _POSITION.findall(changes))))
-    legacy = [*legacy, *(change for change in short_proteins if _residue(change) not in changes)]
-    items = [f"{accessions}:{change}" for change, accessions in on.items()]
-    for symbol in genes:
-        if hgnc_id := hgnc_ids.get(symbol):
-            items.append(f"{hgnc_id}={symbol}")
-            keys.add(anchor_key(hgnc_id))
-    for identifier in identifiers:
-        keys.update(token_keys(identifier))
+    if "]" in changes:
+        _add_repeats_as_indels(on, preferred, alleles(grch38, grch37, ()))
+        changes = "|".join([name, *on])
+    keys = {*map(anchor_key, anchors), *map(int, _POSITION_KEY.findall(changes))}
+    for hashed in hashes:
+        keys.add(_FIRST_HALVES + hashed % _HALF)
+        keys.add(_SECOND_HALVES + hashed // _HALF % _HALF)
+    if listed.spdis or len(spelled_out) < 2:
+        for allele in alleles(grch38, grch37, listed.spdis):
+            keys.update(_keys_of_alignments(allele))
+    legacy += [short for short in listed.short_proteins if _residue(short) not in changes]
     for text in legacy if preferred else (name, *legacy):
         keys.update([*token_keys(comparable(text, gene)), position_key(hgvs.first_number(comparable(text, gene)))])
-    for expression in submitted:
-        accession, _, change = expression.partition(":")
-        listed = change in substituted or accession.partition(".")[0] in on.get(change, "")
-        if not listed and expression not in legacy and change[1:2] == "." and len(change) < _LONGEST_SUBMITTED:
+    for expression in listed.submitted:
+        if expression not in listed.expressions and _is_unlisted(expression, on, spelled_out, legacy):
             legacy.append(expression)
+            accession, _, change = expression.partition(":")
             keys.update([anchor_key(accession), position_key(hgvs.first_number(change))])
-    items += [f"@{spdi}" for spdi in spdis] + [f"={text.replace('|', ' ')}" for text in legacy]
-    return Indexed(names="|".join(items), keys=sorted(keys))
+    items = [f"{accessions}:{change}" for change, accessions in on.items()]
+    items += [f"{hgnc_id}={symbol}" for symbol, hgnc_id in hgnc_ids.items() if hgnc_id]
+    if listed.spdis or legacy:
+        items += [f"@{spdi}" for spdi in listed.spdis] + [f"={text.replace('|', ' ')}" for text in legacy]
+    return "|".join(items), sorted(keys)
 
 
+def _grouped(expressions: Sequence[str], spelled_out: list[str]) -> tuple[dict[str, str], list[str], list[str]]:
+    """The accessions of each change; all those accessions; and the names that have none."""
+    on: dict[str, str] = {}
+    accessions, odd = [], []
+    for expression in filter(None, expressions):
+        accession, _, change = expression.partition(":")
+        if change in spelled_out and accession in genome.CONTIGS:
+            continue  # the stored place says it already, and such names would take a fifth of the room
+        if change in on:
+            on[change] += "," + accession
+        elif change[1:2] == "." and "|" not in change:
+            on[change] = accession
+        else:
+            odd.append(expression)
+            continue
+        accessions.append(accession)
+    return on, accessions, odd
+
+
+def _is_unlisted(submitted: str, on: dict[str, str], spelled_out: list[str], legacy: list[str]) -> bool:
+    accession, _, change = submitted.partition(":")
+    known = change in spelled_out or accession.partition(".")[0] in on.get(change, "") or submitted in legacy
+    return not known and change[1:2] == "." and len(change) < _LONGEST_SUBMITTED
+
+
+@lru_cache(maxsize=1 << 16)
 def _residue(short: str) -> str:
     """`p.Arg34` of `R34W` or `ARG34TRP`. Such a name adds nothing, unless no listed protein change has its residue."""
     found = _SHORT_PROTEIN.match(short)
     return f"p.{hgvs.THREE_LETTERS.get(found[1]) or found[1].title()}{found[2]}" if found else short
 
 
-def _add_places(keys: set[int], grch38: str | None, grch37: str | None, spdis: Sequence[str]) -> list[str]:
-    """Gives the g. changes that the places spell out: those of a single base."""
-    substituted = []
-    for place in (grch38, grch37):
-        if place and place[-4:-3] == place[-2:-1] == "-":
-            keys.update(token_keys(place[:-4]))
-            substituted.append(f"g.{place[place.find('-') + 1 : -4]}{place[-3]}>{place[-1]}")
-    if spdis or len(substituted) < 2:
-        for allele in alleles(grch38, grch37, spdis):
-            keys.update(key for alignment in _alignments(allele) for key in allele_keys(alignment))
-    return substituted
+def _keys_of_alignments(allele: Allele) -> list[int]:
+    """Of each neighbourhood in which the allele can begin."""
+    if not allele.is_indel:
+        return list(allele_keys(allele))
+    last = allele.start + min(allele.length, len(allele.inserted or ""), _MOST_BUCKETS * _INDEL_BUCKET)
+    buckets = range(allele.start // _INDEL_BUCKET, last // _INDEL_BUCKET + 1)
+    return [key for bucket in buckets for key in token_keys(f"{allele.chromosome}~{bucket}")]
 
 
-def _alignments(allele: Allele) -> Iterator[Allele]:
-    """One in each neighbourhood where the allele can begin."""
-    yield allele
-    if allele.is_indel:
-        last = allele.start + min(allele.length, len(allele.inserted or ""), _MOST_BUCKETS * _INDEL_BUCKET)
-        for start in (*range(allele.start, last, _INDEL_BUCKET), last):
-            yield allele._replace(start=start, deleted=None)
-
-
-def _add_repeats_as_indels(on: dict[str, str], preferred: re.Match[str] | None, allele: Allele | None) -> None:
-    growth = len(allele.inserted or "") - allele.length if allele else 0
+def _add_repeats_as_indels(on: dict[str, str], preferred: re.Match[str] | None, places: list[Allele]) -> None:
+    growth = len(places[0].inserted or "") - places[0].length if places else 0
     named = [(preferred["change"], preferred["accession"])] if preferred and preferred["change"] not in on else []
     for change, accessions in [*on.items(), *named]:
         if indel := hgvs.repeat_as_indel(change, growth):

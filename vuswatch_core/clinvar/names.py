@@ -11,6 +11,7 @@ from vuswatch_core.clinvar import genome, hgvs
 from vuswatch_core.clinvar.genome import Allele
 
 MAX_LENGTH = 5_000
+SEVERAL_VARIANTS = "it names more than one variant: give each its own line"
 SYMBOL = re.compile(r"[A-Z][A-Z0-9]*(?:[-._][A-Z0-9]+)*@?|HGNC:\d{1,7}", re.I | re.A)
 
 
@@ -72,10 +73,12 @@ _DASHES = dict.fromkeys(map(ord, "\u2010\u2011\u2012\u2013\u2014\u2212"), "-") |
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\u00ad\u200b-\u200f\u2060\ud800-\udfff]")
 _AROUND = " \"'`\u2018\u2019\u201c\u201d\u2022\u2020\u2021.,;"
 _STRAY_SPACE = re.compile(
-    r"""(?<=\b[cgmnpr]\.)\ (?=[-*(\[\w]) | \ ?-(?=>) | \ (?=[>_]) | (?<=[>_])\ (?=\S)
+    r"""(?=[ -])(?:
+    (?<=\b[cgmnpr]\.)\ (?=[-*(\[\w]) | \ ?-(?=>) | \ (?=[>_]) | (?<=[>_])\ (?=\S)
     | (?<=\d)\ (?=[ACGT]\ ?-?>|(?:del|dup|ins|delins)[ACGT\d]*\b)
     | (?<=\d)\ (?=[-+]\ ?\d+\ ?(?:[ACGT]\ ?>|del|dup|_)) | (?<=\d[-+])\ (?=\d) | (?<=\d\ [-+])\ (?=\d)
-    | (?<=del|dup|ins)\ (?=(?:[ACGT]+|ins[ACGT]*)\b) | (?<=;)\ (?=[^\[\]]*\]) | \ (?=:) | (?<=:)\ (?=[cgmnpr]\.|\d)""",
+    | (?<=del|dup|ins)\ (?=(?:[ACGT]+|ins[ACGT]*)\b) | (?<=;)\ (?=[^\[\]]*\])
+    | \ (?=:) | (?<=:)\ (?=[cgmnpr]\.|\d) )""",
     re.VERBOSE | re.I,
 )
 _SPACED_RESIDUE = re.compile(rf"(p\.\(?[a-z]{{3}}) ?(\d+) ?(?={'|'.join(hgvs.ONE_LETTER)}|\*)", re.I)
@@ -99,16 +102,21 @@ _TOKEN = re.compile(
     re.VERBOSE | re.I | re.A,
 )
 _REGISTRIES = {"VCV": "VCV", "VAR": "VCV", "SCV": "SCV", "ALL": "AlleleID:", "CA": "CA", "RS": "rs"}
+_ENDS_IN_STOP = re.compile(r"[ .:(](?:[A-Z]{3}\d+|[A-Z]\d+)\w*\*$", re.I)
+_DELTA = re.compile(r"(?:\u0394|[dD]elta ?)([A-Z]\d+)\b")
+_LONGEST_REMEMBERED = 300
 _EMPTY_CHANGES = ("=", "?", "0", "0?")
 _EXAMPLE = "such as NM_007294.4:c.5558A>G"
 
 
 def tidy(text: str) -> str:
     """Without the quotes, footnote marks and invisible characters that come along with a paste."""
-    plain = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).translate(_DASHES)
+    plain = text
+    if not (text.isascii() and text.isprintable()):
+        plain = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).translate(_DASHES)
     plain = " ".join(plain.replace("&gt;", ">").split()).removeprefix("- ").strip(_AROUND).lstrip("* ")
     # A star after a residue's number is a stop, and elsewhere a footnote mark.
-    return plain if re.search(r"[ .:(](?:[A-Z]|[A-Z]{3})\d+\w*\*$", plain, re.I) else plain.rstrip("*" + _AROUND)
+    return plain.rstrip("*" + _AROUND) if plain.endswith("*") and not _ENDS_IN_STOP.search(plain[-40:]) else plain
 
 
 @dataclass
@@ -127,9 +135,12 @@ class _NotUnderstoodError(Exception):
     pass
 
 
-@lru_cache(maxsize=1 << 16)
 def parse(text: str) -> Name:
     """A bare number is read as a VariationID. It is for the reader of a list to say whether it can be one."""
+    return _remembered(text) if len(text) <= _LONGEST_REMEMBERED else _parse(text)
+
+
+def _parse(text: str) -> Name:
     text = tidy(text)
     if number := re.fullmatch(r"0*([1-9][0-9]{0,8})(?:\.[0-9]+)?", text):
         return Name(text=text, parts=(Identifier(Registry.VARIATION, int(number[1])),))
@@ -139,13 +150,20 @@ def parse(text: str) -> Name:
         return _assemble(text, _scan(text))
     except _NotUnderstoodError as error:
         first = re.split(r"[\s,:*]", text)[0]
-        return Name(text=text, gene=first if SYMBOL.fullmatch(first) else None, problem=str(error))
+        return Name(
+            text=text[:MAX_LENGTH],
+            gene=first if len(first) < 50 and SYMBOL.fullmatch(first) else None,
+            problem=str(error),
+        )
+
+
+_remembered = lru_cache(maxsize=1 << 17)(_parse)
 
 
 def _scan(text: str) -> _Tokens:
-    text = re.sub(r"(?:\u0394|[dD]elta ?)([A-Z]\d+)\b", r"p.\1del", text)
+    text = _DELTA.sub(lambda found: f"p.{found[1]}del", text)
     if " " in text or "->" in text:
-        text = _SPACED_RESIDUE.sub(r"\1\2", _STRAY_SPACE.sub("", text))
+        text = _SPACED_RESIDUE.sub(lambda found: found[1] + found[2], _STRAY_SPACE.sub("", text))
     found = list(_TOKEN.finditer(text))
     builds = {genome.named_build(token["build"]) for token in found if token["build"]}
     if len(builds) > 1:
@@ -220,7 +238,8 @@ def _assemble(text: str, tokens: _Tokens) -> Name:
     gene: str | None
     if tokens.parts and words and SYMBOL.fullmatch(words[0]) and _leads(words[0], text) and words[0].isupper():
         # It is the gene, even if it looks like a protein change.
-        gene, proteins = words[0], _gene_and_protein(["GENE", *(word for word in words if word != words[0])], "")[1]
+        others = [word for word in words if word != words[0]]
+        gene, proteins = words[0], _gene_and_protein(["GENE", *others], "")[1] if others else []
     else:
         gene, proteins = _gene_and_protein(words, text)
     transcripts = [accession for accession in tokens.accessions if not re.match(r"NC_|.P_|ENSP", accession)]
@@ -254,7 +273,7 @@ def _check(gene: str | None, parts: list[Part]) -> None:
     # One variant has one name of each kind, though it may have two protein changes: today's and a legacy one.
     kinds = [part_kind(part) for part in parts if not (isinstance(part, Change) and part.is_protein)]
     if len(set(kinds)) < len(kinds) or (not kinds and len({part_kind(part) for part in parts}) < len(parts)):
-        raise _NotUnderstoodError("it names more than one variant: give each its own line")
+        raise _NotUnderstoodError(SEVERAL_VARIANTS)
 
 
 def part_kind(part: Part) -> str:

@@ -177,4 +177,6 @@ def _same_sequence(accession: str | None, change: Change) -> bool:
 
 
 def _standard(change: str) -> str:
+    if change[-2:-1] == ">" and _SUBSTITUTION.fullmatch(change):
+        return change
     return hgvs.standard(change) or change

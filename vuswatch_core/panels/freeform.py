@@ -45,8 +45,12 @@ def from_lines(rows: list[Row], holds: Holds, notes: list[str]) -> list[Entry]:
     only_ids = all(re.fullmatch(r"VCV\d+", each.key) for each in entries)
     if only_ids and (heading is None or re.search(r"(?i)varia|clinvar", heading)):
         return entries
-    refused = (unreadable(each.text, BARE_NUMBER) if is_number(each.text) else each for each in entries)
-    return [replace(new, line=old.line) if old.is_variant else old for old, new in zip(entries, refused, strict=True)]
+    return [
+        replace(unreadable(each.text, BARE_NUMBER), line=each.line)
+        if each.is_variant and is_number(each.text)
+        else each
+        for each in entries
+    ]
 
 
 def line_entries(line: str, holds: Holds) -> list[Entry]:
@@ -105,10 +109,17 @@ def _pieces(text: str, holds: Holds) -> list[str]:
         if pieces and _continues(pieces[-1], piece, holds):
             pieces[-1] += f", {piece}"
         else:
-            pieces.append(piece)
+            pieces.append(_on_the_same_gene(pieces[-1], piece) if pieces else piece)
     # As in the legacy name `ABC1, 4-BP DEL, NT80`.
-    whole = not any(map(_is_complete, pieces)) and not all(map(SYMBOL.fullmatch, pieces))
+    whole = not any(map(_is_complete, pieces)) and not all(SYMBOL.fullmatch(p) and "." not in p for p in pieces)
     return [", ".join(pieces)] if whole else pieces
+
+
+def _on_the_same_gene(before: str, piece: str) -> str:
+    """The second change in `ABC1 c.100C>T; c.200G>A` is on the gene and transcript of the first."""
+    start = re.match(r"(.*?[ :])[cnp]\.", before)
+    whole = start[1] + piece if start and re.match(r"[cnp]\.", piece) else piece
+    return whole if _is_complete(whole) else piece
 
 
 def _continues(before: str, piece: str, holds: Holds) -> bool:

@@ -215,10 +215,12 @@ def _what_it_holds(table: Table, found: Columns, reading: Reading) -> Holds:
 
 def _is_comment(row: Row, found: Columns) -> bool:
     """A lab's own first column may hold `#12` or `Total colectomy`, in a row that names a variant."""
+    if not is_aside(row):
+        return False
     first = next(place for place, cell in enumerate(row.cells) if cell)
     named = any(re.search("[A-Za-z]", row.cells[place]) for place in found.values())
     own_reference = first not in found.values() and (named or bool(re.fullmatch(r"#\d+", row.cells[first])))
-    return is_aside(row) and not own_reference
+    return not own_reference
 
 
 def _without_header(source: Source, reading: Reading, notes: list[str]) -> list[Entry]:

@@ -90,6 +90,7 @@ class _Case:
     nearby: dict[Part | None, list[KnownVariant]] = field(default_factory=dict)
     fitting: dict[Part | None, dict[KnownVariant, Fit]] = field(default_factory=dict)
     """The closest variants of each part that was looked up. None stands for the whole text, as a legacy name."""
+    _compared: dict[tuple[Part, KnownVariant], bool] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         called = (self.name.gene, self.gene.symbol, *self.gene.candidates) if self.gene else ()
@@ -103,7 +104,7 @@ class _Case:
         if not (found := self._found()):
             return [part for part in self.leading if part not in self.fitting][:1]
         unasked = [part for part in self.name.parts if part not in self.fitting]
-        return [part for part in unasked if not all(variant.fit(part, self.symbols) for variant in found)]
+        return [part for part in unasked if not all(self._fits(part, variant) for variant in found)]
 
     def record(self, part: Part | None, variants: list[KnownVariant]) -> None:
         fits = {variant: fit for variant in variants if (fit := self._fit(part, variant))}
@@ -143,7 +144,11 @@ class _Case:
         return variant.fit(Change(verbatim["accession"], verbatim["change"]), ()) if verbatim else None
 
     def _fits(self, part: Part, variant: KnownVariant) -> bool:
-        return variant in self.fitting.get(part, ()) or variant.fit(part, self.symbols) is not None
+        if variant in self.fitting.get(part, ()):
+            return True
+        if (part, variant) not in self._compared:
+            self._compared[part, variant] = variant.fit(part, self.symbols) is not None
+        return self._compared[part, variant]
 
     def _objection(self, variant: KnownVariant) -> str | None:
         """A part that ClinVar knows nothing of, such as a name on a rare transcript, is no objection."""

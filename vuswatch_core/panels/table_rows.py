@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import islice
 
 from vuswatch_core.clinvar import genes, genome, hgvs
-from vuswatch_core.clinvar.names import SYMBOL, Change, parse, tidy
+from vuswatch_core.clinvar.names import SEVERAL_VARIANTS, SYMBOL, Change, parse, tidy
 from vuswatch_core.files import Row, Table
 from vuswatch_core.panels.columns import MISSING, POSITIONAL, Column, chromosome, is_transcript
 from vuswatch_core.panels.entries import Entry, Holds, Kind, gene, is_number, unreadable, variant
@@ -80,18 +80,19 @@ def _joined(context: list[str], transcript: str | None, names: list[str]) -> Ent
     first, *others = names
     if transcript and re.match(r"[cnp]\.", first):
         first = f"{transcript}:{first}"
-    own_gene = parse(first).gene if re.match(r"\S+[\s,:]|.*\(", first) else None
-    repeated = own_gene and context and own_gene.upper() in _spellings(context[0])
+    own_gene = parse(first).gene if re.match(r"[\w-]+[\s,:(]", first) or "):" in first else None
     # A name on an overlapping gene's transcript is common, so the name's own gene is believed.
-    words = [first] if repeated or (own_gene and f"({own_gene}):" in first) else [*context, first]
+    believed = own_gene and (f"({own_gene}):" in first or own_gene.upper() in _spellings("".join(context)))
+    words = [first] if believed else [*context, first]
+    others = [f"{transcript}:{other}" if transcript and re.match(r"[cn]\.", other) else other for other in others]
+    if not parse(whole := " ".join([*words, *others])).problem:
+        return variant(whole)
     for other in others:
-        other = f"{transcript}:{other}" if transcript and re.match(r"[cn]\.", other) else other
-        if not parse(" ".join([*words, other])).problem:
+        problem = parse(" ".join([*words, other])).problem
+        if problem in (None, SEVERAL_VARIANTS):
             words.append(other)
         elif parse(" ".join(words)).problem and _names_one_allele(" ".join([*context, other])):
             words = [*context, other]
-        elif "more than one" in (parse(" ".join([*words, other])).problem or ""):
-            words.append(other)
     return variant(" ".join(words))
 
 
@@ -110,10 +111,11 @@ def _names(column: Column, cell: str, filled: dict[Column, str]) -> list[str]:
         ids = [word for word in re.split(r"[\s,;|&]+", cell) if word]
         if all(map(is_number, ids)):
             return [_PREFIXES[column] + word.removesuffix(".0") for word in ids]
-    pieces = cut(cell)
+    # With its prefix, `R34*` is a stop and not a word with a footnote mark.
+    pieces = cut(f"p.{cell}" if column is Column.PROTEIN and re.fullmatch(r"\w+\*", cell) else cell)
     if column in _CHANGES:
         prefix = _CHANGES[column]
-        pieces = [prefix + piece if hgvs.standard(prefix + piece) else piece for piece in pieces]
+        pieces = [prefix + piece if "." not in piece and hgvs.standard(prefix + piece) else piece for piece in pieces]
     if column is Column.GENOMIC and (on := chromosome(filled.get(Column.CHROMOSOME, ""))):
         pieces = [f"{_build(filled)}chr{on}:{piece}" if piece.startswith("g.") else piece for piece in pieces]
     if len(pieces) < 2:

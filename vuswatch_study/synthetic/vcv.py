@@ -3,6 +3,7 @@
 
 from datetime import date
 
+from vuswatch_core.clinvar.genome import ACCESSIONS
 from vuswatch_core.clinvar.hgvs import first_number
 from vuswatch_study.synthetic import alleles
 from vuswatch_study.synthetic.alleles import Allele, Gene
@@ -78,6 +79,7 @@ def record(plan: Plan, entry: Entry) -> str:
 def _allele(allele: Allele, number: str, name: str, coding: str) -> str:
     gene, ref, alt = allele.gene, allele.ref, allele.alt
     symbol, chromosome, contig = gene.symbol, gene.chromosome, gene.contig
+    on37, on38 = ACCESSIONS["GRCh37", chromosome], ACCESSIONS["GRCh38", chromosome]
     start, stop = str(gene.start), str(gene.start + 201_377)
     start37, stop37 = str(gene.start + GRCH37_SHIFT), str(gene.start + 201_377 + GRCH37_SHIFT)
     at, at37 = str(allele.position), str(allele.position + GRCH37_SHIFT)
@@ -91,8 +93,8 @@ def _allele(allele: Allele, number: str, name: str, coding: str) -> str:
         <Gene Symbol="{symbol}" FullName="made-up gene {symbol}" GeneID="{gene.gene_id}" HGNC_ID="HGNC:{gene.gene_id}" Source="submitted" RelationshipType="within single gene">
           <Location>
             <CytogeneticLocation>{gene.band}</CytogeneticLocation>
-            <SequenceLocation Assembly="GRCh38" AssemblyAccessionVersion="GCF_000001405.38" AssemblyStatus="current" Chr="{chromosome}" Accession="{contig}.11" start="{start}" stop="{stop}" display_start="{start}" display_stop="{stop}" Strand="+"/>
-            <SequenceLocation Assembly="GRCh37" AssemblyAccessionVersion="GCF_000001405.25" AssemblyStatus="previous" Chr="{chromosome}" Accession="{contig}.10" start="{start37}" stop="{stop37}" display_start="{start37}" display_stop="{stop37}" Strand="+"/>
+            <SequenceLocation Assembly="GRCh38" AssemblyAccessionVersion="GCF_000001405.38" AssemblyStatus="current" Chr="{chromosome}" Accession="{on38}" start="{start}" stop="{stop}" display_start="{start}" display_stop="{stop}" Strand="+"/>
+            <SequenceLocation Assembly="GRCh37" AssemblyAccessionVersion="GCF_000001405.25" AssemblyStatus="previous" Chr="{chromosome}" Accession="{on37}" start="{start37}" stop="{stop37}" display_start="{start37}" display_stop="{stop37}" Strand="+"/>
           </Location>
           <OMIM>{gene.omim}</OMIM>
           <Haploinsufficiency last_evaluated="2021-06-09" ClinGen="https://example.org/dosage?sym={symbol}">{gene.haploinsufficiency}</Haploinsufficiency>
@@ -100,23 +102,23 @@ def _allele(allele: Allele, number: str, name: str, coding: str) -> str:
         </Gene>
       </GeneList>
       <Name>{name}</Name>
-      <CanonicalSPDI>{contig}.11:{allele.position - 1}:{ref}:{alt}</CanonicalSPDI>
+      <CanonicalSPDI>{on38}:{allele.position - 1}:{ref}:{alt}</CanonicalSPDI>
       <VariantType>{allele.variant_type}</VariantType>
       <Location>
         <CytogeneticLocation>{gene.band}</CytogeneticLocation>
-        <SequenceLocation Assembly="GRCh38" AssemblyAccessionVersion="GCF_000001405.38" forDisplay="true" AssemblyStatus="current" Chr="{chromosome}" Accession="{contig}.11" start="{at}" stop="{at}" display_start="{at}" display_stop="{at}" variantLength="1" positionVCF="{at}" referenceAlleleVCF="{ref}" alternateAlleleVCF="{alt}"/>
-        <SequenceLocation Assembly="GRCh37" AssemblyAccessionVersion="GCF_000001405.25" AssemblyStatus="previous" Chr="{chromosome}" Accession="{contig}.10" start="{at37}" stop="{at37}" display_start="{at37}" display_stop="{at37}" variantLength="1" positionVCF="{at37}" referenceAlleleVCF="{ref}" alternateAlleleVCF="{alt}"/>
+        <SequenceLocation Assembly="GRCh38" AssemblyAccessionVersion="GCF_000001405.38" forDisplay="true" AssemblyStatus="current" Chr="{chromosome}" Accession="{on38}" start="{at}" stop="{at}" display_start="{at}" display_stop="{at}" variantLength="1" positionVCF="{at}" referenceAlleleVCF="{ref}" alternateAlleleVCF="{alt}"/>
+        <SequenceLocation Assembly="GRCh37" AssemblyAccessionVersion="GCF_000001405.25" AssemblyStatus="previous" Chr="{chromosome}" Accession="{on37}" start="{at37}" stop="{at37}" display_start="{at37}" display_stop="{at37}" variantLength="1" positionVCF="{at37}" referenceAlleleVCF="{ref}" alternateAlleleVCF="{alt}"/>
       </Location>
 {short}\
       <HGVSlist>
         <HGVS Assembly="GRCh37" Type="genomic, top-level">
-          <NucleotideExpression sequenceAccessionVersion="{contig}.10" sequenceAccession="{contig}" sequenceVersion="10" change="g.{at37}{change}" Assembly="GRCh37">
-            <Expression>{contig}.10:g.{at37}{change}</Expression>
+          <NucleotideExpression sequenceAccessionVersion="{on37}" sequenceAccession="{contig}" sequenceVersion="{on37[10:]}" change="g.{at37}{change}" Assembly="GRCh37">
+            <Expression>{on37}:g.{at37}{change}</Expression>
           </NucleotideExpression>
         </HGVS>
         <HGVS Assembly="GRCh38" Type="genomic, top-level">
-          <NucleotideExpression sequenceAccessionVersion="{contig}.11" sequenceAccession="{contig}" sequenceVersion="11" change="g.{at}{change}" Assembly="GRCh38">
-            <Expression>{contig}.11:g.{at}{change}</Expression>
+          <NucleotideExpression sequenceAccessionVersion="{on38}" sequenceAccession="{contig}" sequenceVersion="{on38[10:]}" change="g.{at}{change}" Assembly="GRCh38">
+            <Expression>{on38}:g.{at}{change}</Expression>
           </NucleotideExpression>
         </HGVS>
         <HGVS Type="genomic">

@@ -87,11 +87,7 @@ def variant(
     clingen_id: str,
     grch38: str | None,
     grch37: str | None,
-    spdis: Sequence[str],
-    expressions: Sequence[str] = (),
-    legacy: Sequence[str] = (),
-    submitted: Sequence[str] = (),
-    short_proteins: Sequence[str] = (),
+    listed: name_index.Listed,
     consequence: str | None = None,
     ratings: Mapping[str, str] | None = None,
     replaces: Sequence[int] = (),
@@ -104,19 +100,11 @@ def variant(
         spanned, genes = genes, [gene] if gene else []
     rsid = f"rs{rs}" if rs else None
     allele = number(allele_id, "AlleleID") if allele_id.isdecimal() else None
-    indexed = name_index.index(
-        name=name,
-        gene=gene,
-        genes=genes,
-        hgnc_ids=hgnc_ids,
-        expressions=expressions,
-        legacy=legacy,
-        submitted=submitted,
-        short_proteins=short_proteins,
-        identifiers=filter(None, (rsid, f"AlleleID:{allele}" if allele else None, clingen_id)),
-        grch38=grch38,
-        grch37=grch37,
-        spdis=spdis,
+    if spanned or len(hgnc_ids) != len(genes):
+        hgnc_ids = {symbol: hgnc_ids.get(symbol, "") for symbol in genes}
+    identifiers = filter(None, (rsid, f"AlleleID:{allele}" if allele else None, clingen_id))
+    names, keys = name_index.index(
+        name, gene=gene, hgnc_ids=hgnc_ids, listed=listed, identifiers=identifiers, grch38=grch38, grch37=grch37
     )
     return Variant(
         variation_id=number(variation_id, "VariationID"),
@@ -133,6 +121,6 @@ def variant(
         spanned_genes=spanned,
         allele_id=allele,
         clingen_id=clingen_id or None,
-        names=indexed.names,
-        name_keys=indexed.keys,
+        names=names,
+        name_keys=keys,
     )

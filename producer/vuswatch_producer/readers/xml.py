@@ -10,6 +10,7 @@ from typing import TypeAlias
 
 from pugixml.pugi import ENCODING_UTF8, PARSE_DEFAULT, PARSE_FRAGMENT, XMLDocument, XMLNode, XPathNode, XPathQuery
 
+from vuswatch_core.clinvar.name_index import Listed
 from vuswatch_core.clinvar.records import Record, Submission, Variant, classify
 from vuswatch_core.clinvar.vocabulary import Kind
 from vuswatch_producer.readers import fields
@@ -61,6 +62,22 @@ class _Texts:
         return [_TEXT(found[index]) for index in range(len(found))]
 
 
+class _Lists:
+    """As `_Texts` for several paths. The first usually has many matches, so only the others are probed."""
+
+    def __init__(self, first: str, *others: str) -> None:
+        self._first = XPathQuery(first)
+        self._others = [_Texts(path) for path in others]
+        self._probes = _Fields(*(probe for texts in self._others for probe in texts.probes))
+
+    def __call__(self, node: Node) -> list[list[str]]:
+        found = self._first.evaluate_node_set(node)
+        found.sort()
+        probed = iter(self._probes(node))
+        lists = [list(map(_TEXT, map(found.__getitem__, range(len(found)))))]
+        return lists + [texts.probed(node, next(probed), next(probed)) for texts in self._others]
+
+
 def _nodes(query: XPathQuery, node: Node) -> list[XPathNode]:
     found = query.evaluate_node_set(node)
     return [found[0]] if (count := len(found)) == 1 else [found[index] for index in range(count)]
@@ -77,10 +94,8 @@ class _Layout:
     details: _Fields
     genes: XPathQuery
     gene: _Fields
-    expressions: _Texts
-    legacy_names: _Texts
-    submitted_names: _Texts
-    short_proteins: _Texts
+    names: _Lists
+    """ClinVar's HGVS names, legacy names, short protein changes and submitters' names."""
     on_y: _Fields
     named_consequences: _Texts
     consequences: _Texts
@@ -118,13 +133,13 @@ _VCV = _Layout(
     ),
     genes=XPathQuery("(.|SimpleAllele|Haplotype/SimpleAllele)/GeneList/Gene"),
     gene=_Fields("normalize-space(@Symbol)", "@HGNC_ID", "Haploinsufficiency"),
-    expressions=_Texts("HGVSlist/HGVS/*/Expression"),
-    legacy_names=_Texts("OtherNameList/Name"),
-    # A haplotype's submission can name each of its alleles, and those are not names of the haplotype.
-    submitted_names=_Texts(
-        "self::SimpleAllele/../ClinicalAssertionList/ClinicalAssertion/SimpleAllele/AttributeSet/Attribute[@Type='HGVS']"
+    names=_Lists(
+        "HGVSlist/HGVS/*/Expression",
+        "OtherNameList/Name",
+        "ProteinChange",
+        # A haplotype's submission can name each of its alleles, and those are not names of the haplotype.
+        "self::SimpleAllele/../ClinicalAssertionList/*/SimpleAllele/AttributeSet/Attribute[@Type='HGVS']",
     ),
-    short_proteins=_Texts("ProteinChange"),
     on_y=_Fields(*_places("Location/SequenceLocation[@Chr='Y']")),
     named_consequences=_Texts(
         "HGVSlist/HGVS[NucleotideExpression/@sequenceAccession = substring-before(../../Name, '.')]"
@@ -161,14 +176,12 @@ _RCV = _Layout(
         "XRef[@DB='HGNC']/@ID",
         "AttributeSet/Attribute[@Type='Haploinsufficiency']",
     ),
-    expressions=_Texts(f"{_RCV_ATTRIBUTE}[starts-with(@Type, 'HGVS')]"),
-    legacy_names=_Texts(
-        f"(.|{_RCV_ALLELE})/Name/ElementValue[@Type='Alternate']|{_RCV_ATTRIBUTE}[@Type='nucleotide change']"
+    names=_Lists(
+        f"{_RCV_ATTRIBUTE}[starts-with(@Type, 'HGVS')]",
+        f"(.|{_RCV_ALLELE})/Name/ElementValue[@Type='Alternate']|{_RCV_ATTRIBUTE}[@Type='nucleotide change']",
+        f"{_RCV_ATTRIBUTE}[starts-with(@Type, 'ProteinChange')]",
+        f"{_RCV_ALLELE}/../../../ClinVarAssertion/MeasureSet/{_RCV_ALLELE}/AttributeSet/Attribute[@Type='HGVS']",
     ),
-    submitted_names=_Texts(
-        f"{_RCV_ALLELE}/../../../ClinVarAssertion/MeasureSet/{_RCV_ALLELE}/AttributeSet/Attribute[@Type='HGVS']"
-    ),
-    short_proteins=_Texts(f"{_RCV_ATTRIBUTE}[starts-with(@Type, 'ProteinChange')]"),
     on_y=_Fields(*_places(f"{_RCV_ALLELE}/SequenceLocation[@Chr='Y']")),
     named_consequences=_Texts(
         f"{_RCV_CONSEQUENCE}[substring-before(XRef[@DB='RefSeq']/@ID, '.')"
@@ -271,11 +284,7 @@ def _variant(layout: _Layout, record: XMLNode) -> Variant:
         clingen_id=clingen_id,
         grch38=fields.place(*place[:6]),
         grch37=fields.place(*place[6:]),
-        spdis=spdis,
-        expressions=layout.expressions(node),
-        legacy=layout.legacy_names(node),
-        submitted=layout.submitted_names(node),
-        short_proteins=layout.short_proteins(node),
+        listed=Listed(spdis, *layout.names(node)),
         replaces=[fields.number(vcv[3:], "VCV") for vcv in _replaced(record, "VCV")] if merged != "0" else [],
     )
 

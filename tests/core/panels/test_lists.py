@@ -154,6 +154,7 @@ TWO_VARIANTS = {
         "NC_000023.11:g.20_21del",
     ),
     "side by side": ("NM_1.2(ABC1):c.10A>G, NM_1.2(ABC1):c.20C>T", ONE, TWO),
+    "one gene for two": ("NM_1.2(ABC1):c.10A>G; c.20C>T", ONE, TWO),
     "with spaces": ("rs12 rs13", "rs12", "rs13"),
     "gene, change": ("TTN, c.10A>G, MYH7, c.20C>T", "TTN c.10A>G", "MYH7 c.20C>T"),
     "haplotypes": ("TTN c.[1A>G;5C>T]\nTTN c.[1A>G];[5C>T]\n", "TTN c.[1A>G;5C>T]", "TTN c.[1A>G];[5C>T]"),
