@@ -42,7 +42,7 @@ class Page(Generic[Item]):
 
 
 @contextmanager
-def _one_snapshot(connection: Connection) -> Iterator[None]:
+def one_snapshot(connection: Connection) -> Iterator[None]:
     """Without it, a row that is ranked anew between two queries could be in neither."""
     ensure_outlooks(connection)
     outermost = connection.info.transaction_status is TransactionStatus.IDLE
@@ -142,7 +142,7 @@ def _rows(connection: Connection, ids: Sequence[int], parameters: Row, first_ran
 
 def page(connection: Connection, filters: Filters, view: View, limit: int, offset: int = 0) -> Page[QueueRow]:
     end = offset + limit
-    with _one_snapshot(connection):
+    with one_snapshot(connection):
         parameters = _parameters(connection, filters, view)
         few = _few_pass(connection, parameters)
         connection.execute(_SQL["planner_settings"], {"in_index_order": not few})
@@ -162,7 +162,7 @@ def listed(
     if limit is not None and limit <= _BATCH:
         yield from page(connection, filters, view, limit).rows
         return
-    with _one_snapshot(connection):
+    with one_snapshot(connection):
         parameters = _parameters(connection, filters, view) | {"limit": limit}
         with closing(stream(connection, _SQL["passing"], parameters)) as passing:
             ranked_ids = (row["variation_id"] for row in passing)

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 
 from vuswatch_core.errors import UserError
 from vuswatch_core.review import accounts
-from vuswatch_core.review.terms import DONE, PanelRole, Verb
+from vuswatch_core.review.terms import DONE, MarkVerb, PanelRole, Verb
 from vuswatch_core.store.sql import Connection, Row, one, queries
 
 SQL = queries(__file__)
@@ -46,10 +46,15 @@ def record(
     return int(one(connection, SQL["record"], values)["id"])
 
 
-def _checked_note(decision: Decision) -> str:
-    note = (decision.note or "").replace("\0", "").replace("\r\n", "\n").strip()
+def clean_note(text: str | None) -> str:
+    note = (text or "").replace("\0", "").replace("\r\n", "\n").strip()
     if len(note) > MAX_NOTE:
         raise UserError(f"a note holds up to {MAX_NOTE:,} characters")
+    return note
+
+
+def _checked_note(decision: Decision) -> str:
+    note = clean_note(decision.note)
     if not note and decision.verb is Verb.DISMISS:
         raise UserError("a dismissal needs a reason")
     if not note and decision.verb is Verb.COMMENT:
@@ -109,7 +114,7 @@ def decide(connection: Connection, panel_id: int, actor: str, decision: Decision
 
 def undo(connection: Connection, panel_id: int, actor: str, action_id: int | None = None) -> int:
     """Undo an action, by default the actor's latest. Both stay in the trail. Gives the number of the undoing."""
-    verbs = [verb.value for verb in Verb]
+    verbs = [verb.value for verb in (*Verb, *MarkVerb)]
     with connection.transaction():
         lock_panel(connection, panel_id)
         values = {"panel": panel_id, "action": action_id, "actor": actor, "verbs": verbs}
@@ -121,6 +126,7 @@ def undo(connection: Connection, panel_id: int, actor: str, action_id: int | Non
         if action["verb"] not in verbs:
             raise UserError(f"action {action_id} is not a decision, so it can't be undone: decide again instead")
         values["action"] = action["id"]
+        values["of_rows"] = action["verb"] in tuple(MarkVerb)
         changes_state = action["verb"] != Verb.COMMENT
         if changes_state and (later := connection.execute(SQL["later_action"], values).fetchone()):
             raise UserError(
@@ -130,7 +136,8 @@ def undo(connection: Connection, panel_id: int, actor: str, action_id: int | Non
         undoing = record(
             connection, panel_id, actor, "undo", action["ids"], f"(action {action['id']}, {action['verb']})"
         )
-        if changes_state:
+        # A mark needs no restoring: it stands only as long as its action does.
+        if changes_state and not values["of_rows"]:
             connection.execute(SQL["restore"], values)
         connection.execute(SQL["mark_undone"], [undoing, action["id"]])
     return undoing

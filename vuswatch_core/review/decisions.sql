@@ -52,11 +52,13 @@ limit 1;
 
 -- name: later_action
 -- The latest action that still stands and has changed one of this action's variants since.
+-- Marks on a list's rows and decisions on variants don't get in each other's way.
 select a.id, a.actor, a.verb, later.variation_id
 from action_variant mine
 join action_variant later on later.variation_id = mine.variation_id and later.action_id > mine.action_id
 join action a on a.id = later.action_id
 where mine.action_id = %(action)s and a.panel_id = %(panel)s and a.undone_by is null and a.verb not in ('comment', 'undo')
+  and (a.verb in ('mark', 'unmark')) = %(of_rows)s
 order by a.id desc
 limit 1;
 

@@ -26,6 +26,13 @@ class Verb(StrEnum):
     REOPEN = "reopen"
 
 
+class MarkVerb(StrEnum):
+    """What is done to rows of a lab's list, and not to their variants."""
+
+    MARK = "mark"
+    UNMARK = "unmark"
+
+
 DONE = {
     "take": "took up",
     "assign": "assigned",
@@ -33,6 +40,8 @@ DONE = {
     "dismiss": "dismissed",
     "snooze": "snoozed",
     "reopen": "reopened",
+    "mark": "dealt with",
+    "unmark": "took the mark off",
     "undo": "undid a decision on",
     "return": "brought back",
     "merge": "followed a merge to",

@@ -81,7 +81,7 @@ def list_queue(
     note(f"{about[2]}. {about[1]}. {about[0]}")
 
 
-def _actor(connection: "Connection", panel: "Panel", name: str | None) -> str:
+def actor_name(connection: "Connection", panel: "Panel", name: str | None) -> str:
     from vuswatch_core.review import accounts
 
     if name is None:
@@ -94,7 +94,7 @@ def _actor(connection: "Connection", panel: "Panel", name: str | None) -> str:
     return account.name
 
 
-def _report(connection: "Connection", panel: "Panel", number: int) -> None:
+def report_action(connection: "Connection", panel: "Panel", number: int) -> None:
     from vuswatch_core.review import decisions
 
     (action,) = decisions.trail(connection, panel.id, action_id=number)
@@ -124,7 +124,9 @@ def decide(
         recheck_decisions(connection)
         ids = [variants.find(connection, identifier) for identifier in identifiers]
         decision = decisions.Decision(verb, ids, text, to, until.date() if until else None)
-        _report(connection, chosen, decisions.decide(connection, chosen.id, _actor(connection, chosen, user), decision))
+        report_action(
+            connection, chosen, decisions.decide(connection, chosen.id, actor_name(connection, chosen, user), decision)
+        )
 
 
 @app.command()
@@ -142,7 +144,9 @@ def undo(
 
     with connected() as connection:
         chosen = get(connection, panel)
-        _report(connection, chosen, decisions.undo(connection, chosen.id, _actor(connection, chosen, user), action))
+        report_action(
+            connection, chosen, decisions.undo(connection, chosen.id, actor_name(connection, chosen, user), action)
+        )
 
 
 @app.command()

@@ -99,7 +99,7 @@ def next_variant(request: Request, db: Db, panel: Viewed, filters: Annotated[Nex
     return redirect(with_query(path, request.url.query, after=None, page=number if number > 1 else None))
 
 
-def _back(panel: Panel, target: str, action: int) -> Response:
+def back_to(panel: Panel, target: str, action: int) -> Response:
     path, _, query = (target or panel_path(panel.name)).partition("?")
     return redirect(with_query(path, query, done=action))
 
@@ -118,9 +118,9 @@ def decide(
     back: Back = "",
 ) -> Response:
     decision = decisions.Decision(verb, variation_ids or [], note, assignee, until, as_of)
-    return _back(panel, back, decisions.decide(db, panel.id, user.name, decision))
+    return back_to(panel, back, decisions.decide(db, panel.id, user.name, decision))
 
 
 @router.post("/panels/{panel}/undo")
 def undo(db: Db, user: User, panel: Curated, number: Annotated[int, Form()], back: Back = "") -> Response:
-    return _back(panel, back, decisions.undo(db, panel.id, user.name, number))
+    return back_to(panel, back, decisions.undo(db, panel.id, user.name, number))

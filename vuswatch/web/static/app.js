@@ -1,7 +1,7 @@
 // Keyboard shortcuts and bulk selection. Every page works without this file.
 
 const all = (selector) => [...document.querySelectorAll(selector)];
-const boxes = () => all("input[type=checkbox][name=variation_ids]");
+const boxes = () => all("[data-row] input[type=checkbox]");
 const currentRow = () => document.activeElement.closest("[data-row]");
 
 function showSelection() {
