@@ -20,6 +20,11 @@ _LENGTHS = {
     "135086622 133275309 114364328 107043718 101991189 90338345 83257441 80373285 58617616 64444167 46709983 "
     "50818468 156040895 57227415",
 }
+LENGTHS = {
+    build: dict(zip(_CHROMOSOMES, map(int, lengths.split()), strict=True)) | {"MT": 16569}
+    for build, lengths in _LENGTHS.items()
+}
+"""By build and chromosome, in the genome's order."""
 BUILD_OF_LENGTH = {length: build for build, lengths in _LENGTHS.items() for length in lengths.split()}
 """No chromosome has the same length in both builds."""
 ACCESSIONS: dict[tuple[str | None, str], str] = {

@@ -11,6 +11,8 @@ import pysam
 
 from vuswatch_core.errors import UserError
 
+COMPRESSED = (".gz", ".bgz")
+
 
 @contextmanager
 def open_output(path: Path, *, is_vcf: bool = False) -> Iterator[IO[bytes]]:
@@ -20,7 +22,7 @@ def open_output(path: Path, *, is_vcf: bool = False) -> Iterator[IO[bytes]]:
         with path.open("wb") as out:
             yield out
         return
-    compressed = path.suffix.lower() in (".gz", ".bgz")
+    compressed = path.suffix.lower() in COMPRESSED
     try:
         drafts = TemporaryDirectory(prefix=".vuswatch-", dir=path.resolve().parent)
     except OSError as error:
