@@ -1,9 +1,11 @@
 """Sends an export as a file."""
 
+import codecs
 import re
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from functools import partial
 from typing import IO, Literal
 
 from fastapi.responses import StreamingResponse
@@ -27,10 +29,18 @@ class ExportFilters(queue.QueueFilters):
     format: Format = Field(default="tsv", description="The kind of file.")
 
 
-def download(name: str, form: Format, write: Callable[[IO[bytes]], None]) -> StreamingResponse:
-    """The file is finished before it is sent, so that a failure can't pass for a short list."""
+def download(
+    name: str, form: Format, write: Callable[[IO[bytes]], None], *, for_excel: bool = False
+) -> StreamingResponse:
+    """The file is finished before it is sent, so that a failure can't pass for a short list.
+
+    Excel reads a CSV as UTF-8 only after a byte order mark, which a program would take for part of the first header.
+    So pages ask `for_excel`, and the API does not.
+    """
     with ExitStack() as cleanup:
         file = cleanup.enter_context(tempfile.TemporaryFile())
+        if for_excel and form == "csv":
+            file.write(codecs.BOM_UTF8)
         write(file)
         cleanup.pop_all()
     size = file.tell()
@@ -45,6 +55,9 @@ def download(name: str, form: Format, write: Callable[[IO[bytes]], None]) -> Str
     return StreamingResponse(chunks(), media_type=_MEDIA[form], headers=headers)
 
 
-def queue_file(db: Connection, panel: Panel | None, filters: ExportFilters) -> StreamingResponse:
+def queue_file(
+    db: Connection, panel: Panel | None, filters: ExportFilters, *, for_excel: bool = False
+) -> StreamingResponse:
     name = f"{panel.name if panel else 'all'}-{status.provenance(db)['release_date'] or 'queue'}"
-    return download(name, filters.format, lambda out: queue.write(db, panel, filters, filters.format, out))
+    write = partial(queue.write, db, panel, filters, filters.format)
+    return download(name, filters.format, write, for_excel=for_excel)

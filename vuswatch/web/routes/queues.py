@@ -80,12 +80,12 @@ def panel_queue(request: Request, db: Db, panel: Viewed, filters: Annotated[Page
 
 @router.get("/export")
 def whole_export(db: Db, filters: Annotated[ExportFilters, Query()]) -> Response:
-    return queue_file(db, None, filters)
+    return queue_file(db, None, filters, for_excel=True)
 
 
 @router.get("/panels/{panel}/export")
 def panel_export(db: Db, panel: Viewed, filters: Annotated[ExportFilters, Query()]) -> Response:
-    return queue_file(db, panel, filters)
+    return queue_file(db, panel, filters, for_excel=True)
 
 
 @router.get("/panels/{panel}/next")

@@ -38,7 +38,7 @@ def release(
             export.write(changes, submissions.CHANGE_COLUMNS, str(form), out)
 
         if form:
-            return download(f"changes-{day}", form, write)
+            return download(f"changes-{day}", form, write, for_excel=True)
         rows = list(changes)
     loaded = [release for release in status.releases(db) if release["release_date"] == day]
     more = len(rows) > CHANGES_SHOWN
