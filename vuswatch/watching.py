@@ -18,6 +18,7 @@ from vuswatch.pipeline import Pipeline
 from vuswatch_core.errors import OutageError, UserError
 from vuswatch_core.jobs import scope
 from vuswatch_core.logs import redact
+from vuswatch_core.panels.gene_resolver import check_scope
 from vuswatch_core.priority import models
 from vuswatch_core.progress import Progress, Reporter
 from vuswatch_core.settings import Settings
@@ -42,6 +43,7 @@ def check(steps: Pipeline, wanted: Wanted, options: Options, choose_model: Calla
     if not result.is_new and not options.dry_run and options.genes is not None:
         with steps.store.connect() as connection, connection.transaction():
             hold(connection, Lock.CONTENT)
+            check_scope(connection, () if options.genes == "all" else options.genes, scope.stored(connection))
             scope.limit_to(connection, options.genes)
     return result
 

@@ -11,6 +11,7 @@ from psycopg.types.json import Jsonb
 from vuswatch_core.alerts.baseline import keep_earlier_scores
 from vuswatch_core.errors import UserError
 from vuswatch_core.jobs import scope
+from vuswatch_core.panels.gene_resolver import check_scope
 from vuswatch_core.panels.matching import on_release
 from vuswatch_core.priority import gene_records, outlooks
 from vuswatch_core.priority.rerank import rerank_all_models
@@ -120,14 +121,17 @@ def _load(
     hold(connection, Lock.CONTENT)
     on_accept(connection)
     baseline = not partial and (last is None or options.rebaseline)
+    earlier_scope = scope.stored(connection)
     if options.genes is not None:
         scope.limit_to(connection, options.genes)
+    scoped = options.genes if isinstance(options.genes, frozenset) and not partial else frozenset()
     is_news = counts.moved or counts.removed or baseline or not last or last.misdated or dated != last.release_date
     if is_news:
         _record(connection, release_id, report, source=file.path.name, baseline=baseline)
     elif counts.touched:
         release_id -= 1  # a new reader has read the stored release again, and no panel is owed a digest for that
     else:
+        check_scope(connection, scoped, earlier_scope)
         outlooks.catch_up(connection)
         return report
     former_genes = gene_records.genes_of(connection, diff.TOUCHED)
@@ -136,6 +140,7 @@ def _load(
         diff.keep_reading_quiet(connection, counts)
     touched = EVERY_VARIANT if empty_store else diff.TOUCHED
     _update_panels_jobs_and_ranks(connection, release_id, counts, touched, former_genes, backfill=baseline)
+    check_scope(connection, scoped, earlier_scope)
     for index in indexes:
         index.save_excerpt(diff.touched_ids(connection)) if partial else index.save_release()
     return report

@@ -11,6 +11,7 @@ from vuswatch_producer.readers import xml
 from tests.support.releases import FLAGGED, rcv, sub, table, text, variant_table, vcv
 from tests.support.scoring import load
 from vuswatch_core.errors import UserError
+from vuswatch_core.panels.resolver import find_id
 from vuswatch_core.priority import submissions, variants
 from vuswatch_core.priority.listing import ranked
 from vuswatch_core.store.database import Store
@@ -233,7 +234,7 @@ def test_merges_are_followed(store, db, file):
     ingest(store, vcv(file, JAN, [A, B, sub(3, 30)]))
     ingest(store, vcv(file, FEB, [replace(A, variant=20, replaces=(2,), merged_variants=(10,))]))
     asked = ("10", "VCV000000010.2", "scv000000002", "NM_000001.7:c.60A>G", "GENE1 p.Lys20Arg", "SCV000000003")
-    assert [variants.find(db, identifier) for identifier in asked] == [20, 20, 20, 20, 20, 30]
+    assert [find_id(db, identifier) for identifier in asked] == [20, 20, 20, 20, 20, 30]
     assert "no current submission" in variants.describe(db, 30)["why"]
 
 

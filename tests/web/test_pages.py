@@ -65,6 +65,8 @@ def test_the_variant_page(client, db, week):
     for typed, path in [
         ("scv000000002.1", "/variants/2"),
         ("NM_000001.1:c.3A>G", "/variants/1"),
+        ("GENE1 K2R", "/variants/2"),
+        ("1-1001-A-G", "/variants/1"),
         ("gene1", "/genes/GENE1"),
     ]:
         assert client.get("/search", params={"q": typed}).url.path == path

@@ -57,7 +57,7 @@ def whole_export(db: Db, _: User, filters: Export) -> Response:
 
 @router.get("/variants/{identifier}", response_model=schemas.Variant)
 def variant(db: Db, _: User, identifier: str) -> Row:
-    """A variant, by VariationID, VCV, SCV or HGVS."""
+    """A variant, by any name: a VariationID, SCV, HGVS, rsID or position."""
     return dossier(db, found_variant(db, identifier))
 
 

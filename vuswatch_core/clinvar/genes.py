@@ -48,6 +48,13 @@ def approved(word: str) -> Meaning | None:
     return next((meaning for meaning in meanings(word) if meaning.relation is Relation.SYMBOL), None)
 
 
+def current_symbol(word: str) -> str | None:
+    """The word if it is an approved symbol, or else the one gene that it can stand for."""
+    symbols = {meaning.symbol for meaning in meanings(word) if meaning.relation is not Relation.MANE}
+    own = approved(word)
+    return own.symbol if own else symbols.pop() if len(symbols) == 1 else None
+
+
 def mane(accession: str) -> Meaning | None:
     """The gene of a MANE transcript or protein, of any version."""
     found = meanings(accession.partition(".")[0])

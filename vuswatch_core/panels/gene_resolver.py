@@ -7,7 +7,7 @@ from vuswatch_core.clinvar import genes, name_index
 from vuswatch_core.clinvar.genes import Relation
 from vuswatch_core.errors import UserError
 from vuswatch_core.panels.outcome import Outcome
-from vuswatch_core.store.sql import Connection, Row, queries
+from vuswatch_core.store.sql import Connection, Row, one, queries
 
 _SQL = queries(__file__)
 _READ_AS = {Relation.FORMER: "a former symbol", Relation.ALIAS: "an alias", Relation.ID: "the id"}
@@ -38,7 +38,7 @@ def resolve_genes(
     for key in keys:
         earlier = (earlier_ids or {}).get(key)
         if key not in spelled:
-            ids[key] = earlier or _hgnc_id(key, targets[key])
+            ids[key] = earlier or _hgnc_id(key)
         elif earlier != spelled[key]["hgnc_id"]:
             ids[key] = earlier
     sought = sorted(set(filter(None, ids.values())))
@@ -49,18 +49,37 @@ def resolve_genes(
 
 def known_genes(connection: Connection, words: Collection[str]) -> list[str]:
     """A filter's genes as ClinVar has them, in upper case. One that neither ClinVar nor HGNC knows is an error."""
+    if not words or not one(connection, _SQL["is_loaded"])["loaded"]:
+        return [word.upper() for word in words]
     resolved = resolve_genes(connection, words)
     symbols = []
     for word in words:
         gene = resolved[word.upper()]
         if gene.symbol is None:
             raise UserError(f"{word[:60]}: {gene.note}")
-        if gene.outcome is not Outcome.MATCHED and not genes.approved(gene.symbol):
-            likely = genes.suggestions(word[:60], clinvar_symbols(connection))
-            hint = f". Did you mean {' or '.join(likely)}?" if likely else ""
-            raise UserError(f"ClinVar, as loaded, has no gene {word[:60]}{hint}")
+        if _is_unknown(gene):
+            raise UserError(f"ClinVar, as loaded, has no gene {word[:60]}{_hint(connection, word, gene)}")
         symbols.append(gene.symbol.upper())
     return symbols
+
+
+def check_scope(connection: Connection, scope: Collection[str], earlier: Collection[str] | None) -> None:
+    """Refuse a gene that is new to the scope and looks mistyped. One like no other may yet come to ClinVar."""
+    wanted = {word.upper() for word in scope}
+    for word, gene in sorted(resolve_genes(connection, wanted - set(earlier or ())).items()):
+        if gene.symbol is None or gene.symbol.upper() not in wanted:
+            raise UserError(f"{word} in --genes: {gene.note}")
+        if hint := _hint(connection, word, gene):
+            raise UserError(f"{word} in --genes: ClinVar has no such gene{hint}")
+
+
+def _is_unknown(gene: GeneResolution) -> bool:
+    return gene.outcome is not Outcome.MATCHED and not genes.approved(gene.symbol or "")
+
+
+def _hint(connection: Connection, word: str, gene: GeneResolution) -> str:
+    likely = genes.suggestions(word[:60], clinvar_symbols(connection)) if _is_unknown(gene) else []
+    return f". Did you mean {' or '.join(likely)}?" if likely else ""
 
 
 def clinvar_symbols(connection: Connection) -> list[str]:
@@ -74,10 +93,10 @@ def _targets(key: str) -> dict[str, Relation]:
     return {meaning.symbol: meaning.relation for meaning in found}
 
 
-def _hgnc_id(key: str, targets: dict[str, Relation]) -> str | None:
+def _hgnc_id(key: str) -> str | None:
     if key.startswith("HGNC:"):
         return key
-    meant = genes.approved(key) or (genes.approved(next(iter(targets))) if len(targets) == 1 else None)
+    meant = genes.approved(genes.current_symbol(key) or key)
     return meant.detail if meant else None
 
 

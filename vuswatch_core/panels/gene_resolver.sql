@@ -26,3 +26,6 @@ lateral (
 
 -- name: symbols
 select distinct gene as symbol from variant where gene <> '';
+
+-- name: is_loaded
+select exists (select from release) as loaded;

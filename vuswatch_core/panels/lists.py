@@ -65,7 +65,9 @@ def gene_symbols(argument: str) -> list[str]:
     for found in listed.entries:
         if found.kind != Kind.GENE:
             raise UserError(f"{found.text!r} in {argument[:80]}: {found.problem or 'a variant, not a gene symbol'}")
-    return list(dict.fromkeys(found.key for found in listed.entries))
+    # A former symbol stays beside today's, as an old release still has it.
+    keys = [key for found in listed.entries for key in (found.key, genes.current_symbol(found.key))]
+    return list(dict.fromkeys(key.upper() for key in keys if key))
 
 
 def read_argument(argument: str, reading: Reading, folder: str = "") -> Listed:

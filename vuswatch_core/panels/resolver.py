@@ -48,18 +48,18 @@ def resolve(connection: Connection, texts: Sequence[str]) -> list[Resolution]:
     return [resolutions[text] for text in texts]
 
 
-def find(connection: Connection, text: str) -> Resolution:
-    """A match, or else an error that says why there is none."""
-    (resolution,) = resolve(connection, [text])
-    if resolution.outcome is Outcome.NOT_IN_CLINVAR:
-        raise UserError(f"{parse(text).text[:80]} is not in the store: {resolution.note}")
-    if resolution.outcome is not Outcome.MATCHED:
-        raise UserError(f"{parse(text).text[:80]!r}: {resolution.note}")
-    return resolution
+def find(connection: Connection, text: str) -> tuple[int, str | None]:
+    """The VariationID and what was translated, or else an error that says why there is no match."""
+    (found,) = resolve(connection, [text])
+    if found.variation_id is not None:
+        return found.variation_id, found.note
+    if found.outcome is Outcome.NOT_IN_CLINVAR:
+        raise UserError(f"{parse(text).text[:80]} is not in the store: {found.note}")
+    raise UserError(f"{parse(text).text[:80]!r}: {found.note}")
 
 
 def find_id(connection: Connection, text: str) -> int:
-    return find(connection, text).variation_id or 0
+    return find(connection, text)[0]
 
 
 def _names_one_allele(part: Part) -> bool:

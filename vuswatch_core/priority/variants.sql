@@ -29,12 +29,13 @@ where (left(split_part(name, '.', 1), 20) = %(on)s or listed_genes(genes) && arr
 order by variation_id;
 
 -- name: variant
-select wanted.variation_id, name, variant_type, gene, coalesce(genes, '{}') as genes, consequence, haploinsufficiency, rsid,
-       grch38, grch37, coalesce(replaces, '{}') as replaces,
+select wanted.variation_id, name, variant_type, gene, coalesce(spanned_genes, genes, '{}') as genes,
+       spanned_genes is not null as large, coalesce(withdrawn, true) as withdrawn, consequence, haploinsufficiency, rsid,
+       allele_id, clingen_id, grch38, grch37, coalesce(replaces, '{}') as replaces,
        coalesce((select loss_established from gene_record where gene = variant.gene), false) as loss_established,
        (select release_date from last_release) as release_date, (select name from active_model) as model
 from (select %(variant)s::integer as variation_id) wanted
-left join variant using (variation_id);
+left join known_variant variant using (variation_id);
 
 -- name: submissions
 select * from scored_submission where variation_id = %(variant)s order by last_evaluated desc nulls last, scv desc;

@@ -266,3 +266,13 @@ def test_replacing_a_list_replaces_all_that_it_brought(store, db, cli, tmp_path)
     cli("panel", "edit", "p", "--variants", "1,2")
     cli("panel", "edit", "p", "--drop", "ABC1 R34G,GBA1")
     assert [row["text"] for row in db.execute("select text from listed_row order by position")] == ["1-Mar", "1"]
+
+
+def test_a_mistyped_gene_in_the_scope_refuses_the_load(store, db, tmp_path):
+    (path := tmp_path / "1.xml").write_text(
+        f'<ClinVarVariationRelease ReleaseDate="2025-01-01">{RECORDS[1]}</ClinVarVariationRelease>'
+    )
+    with pytest.raises(UserError, match=r"ACB1 in --genes.* Did you mean ABC1"):
+        ingest(store, path, Options(genes=frozenset({"ACB1"})))
+    ingest(store, path, Options(genes=frozenset(lists.gene_symbols("abc1,GBA"))))
+    assert {"ABC1", "GBA1"} <= set(db.execute("select genes from scope").fetchone()["genes"])

@@ -8,6 +8,7 @@ import typer
 
 from vuswatch.cli import output
 from vuswatch.cli.commands.score import CheckOption
+from vuswatch.cli.finding import find_variant
 from vuswatch.cli.options import SentenceModel
 from vuswatch_core.errors import UserError
 from vuswatch_core.files.export import printable
@@ -70,7 +71,7 @@ def explain(
 def _stored(identifier: str) -> tuple[str, str | None, Model]:
     scv = identifier.strip().upper().partition(".")[0]
     with connected(if_missing="refuse") as connection:
-        variant = variants.describe(connection, variants.find(connection, identifier))
+        variant = variants.describe(connection, find_variant(connection, identifier))
         summaries = {
             row["scv"]: row["summary"] for row in variant["submissions"] if row["summary"] or row["scv"] == scv
         }

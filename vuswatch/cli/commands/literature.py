@@ -9,6 +9,7 @@ from vuswatch_workers.literature import search_due
 
 from vuswatch.cli import output
 from vuswatch.cli.evidence import PASSAGES_SHOWN, paper_lines
+from vuswatch.cli.finding import find_variant
 from vuswatch.cli.output import Format, FormatOption
 from vuswatch_core.errors import UserError
 from vuswatch_core.files.export import printable
@@ -16,7 +17,6 @@ from vuswatch_core.literature import classifier, europepmc, shelf, synonyms
 from vuswatch_core.literature.search import search as search_papers
 from vuswatch_core.literature.settings import LiteratureSettings
 from vuswatch_core.literature.synonyms import Names
-from vuswatch_core.priority.variants import find
 from vuswatch_core.store.database import connected
 from vuswatch_core.store.sql import Connection
 
@@ -65,7 +65,7 @@ def search(
 
 def _identify(connection: Connection, text: str, gene: str | None, rsid: str | None) -> tuple[int | None, Names]:
     try:
-        variation_id = find(connection, text)
+        variation_id = find_variant(connection, text)
     except UserError as error:
         names = synonyms.names(text[:1000], gene, rsid)
         if not (names.gene and names.synonyms):

@@ -1,6 +1,5 @@
 """The pages of a variant and of a gene, and the search that leads to them."""
 
-import re
 from typing import Annotated
 from urllib.parse import quote
 
@@ -11,8 +10,11 @@ from vuswatch.web.access import Db, User, Viewed
 from vuswatch.web.rendering import page, panel_path, redirect, with_query
 from vuswatch.web.routes.queues import deciding
 from vuswatch_core.errors import UserError
+from vuswatch_core.panels import resolver
+from vuswatch_core.panels.entries import Kind, entry
+from vuswatch_core.panels.gene_resolver import known_genes
 from vuswatch_core.panels.panel import Panel
-from vuswatch_core.priority import listing, residues, variants
+from vuswatch_core.priority import listing, residues
 from vuswatch_core.priority.filters import DecisionState
 from vuswatch_core.ranking.rules import Direction
 from vuswatch_core.review import dossier, queue
@@ -26,7 +28,7 @@ PLOTTED = 300
 
 def found_variant(db: Connection, identifier: str) -> int:
     try:
-        return variants.find(db, identifier)
+        return resolver.find_id(db, identifier)
     except UserError as error:
         raise HTTPException(404, str(error)) from None
 
@@ -56,6 +58,7 @@ def panel_variant(
 
 
 def _gene(request: Request, db: Connection, panel: Panel | None, symbol: str, direction: Direction) -> Response:
+    (symbol,) = known_genes(db, [symbol])
     filters = queue.QueueFilters(gene=[symbol], direction=direction, state=DecisionState.ALL)
     view = queue.view(panel, filters)
     found = queue.page(db, panel, filters, PLOTTED)
@@ -94,6 +97,6 @@ def panel_gene(
 @router.get("/search")
 def search(db: Db, user: User, q: Annotated[str, Query(max_length=500)], panel: str = "") -> Response:
     base = panel_path(panel) if panel and user.may(panel, PanelRole.VIEWER) else ""
-    if re.fullmatch(r"(?i)(?!(?:VCV|SCV|RCV|rs)\d)[a-z][\w@.-]*", q := q.strip()):
-        return redirect(f"{base}/genes/{quote(q.upper())}")
+    if (named := entry(q)).kind == Kind.GENE:
+        return redirect(f"{base}/genes/{quote(known_genes(db, [named.text])[0])}")
     return redirect(f"{base}/variants/{found_variant(db, q)}")
