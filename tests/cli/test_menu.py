@@ -36,6 +36,6 @@ def test_commands_that_run_no_model_import_no_heavy_library():
         "print(*sorted({{'torch', 'sklearn', 'nltk', 'matplotlib', 'fastapi', 'celery'}} & set(sys.modules)))"
     )
     modules = ", vuswatch.cli.commands.".join(
-        ["read", "review", "panel", "alerts", "status", "jobs", "ingest", "backup"]
+        ["rank", "read", "review", "panel", "alerts", "status", "jobs", "ingest", "backup"]
     )
     assert subprocess.check_output([sys.executable, "-c", script.format(modules)], text=True).strip() == ""

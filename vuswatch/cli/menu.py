@@ -29,7 +29,7 @@ MENU = {
         "ingest": Entry("ingest", "Load a release from a file"),
     },
     "Read the results": {
-        "rank": Entry("read", "List the variants most worth another look"),
+        "rank": Entry("rank", "List the variants most worth another look"),
         "show": Entry("read", "Show one variant, and why it is or isn't ranked"),
         "explain": Entry("explain", "Show how each sentence moves a score"),
         "literature": Entry("literature", "Find papers that report an assay of a variant"),

@@ -106,7 +106,13 @@ limit %(limit)s
 -- name: details
 -- Of two columns with one name, the later is the one that is read.
 select p.*, chosen.variation_id, %(direction)s::text as direction, coalesce(p.reasons, '{}') as reasons,
-       v.gene, v.name, v.consequence, v.rsid, v.grch38, v.grch37,
+       v.gene, v.name, v.consequence, v.rsid, v.grch38, v.grch37, v.clingen_id,
+       (select json_agg(json_build_object(
+                   'call', format('%%s: %%s (%%s)', submitter, classification, coalesce(to_char(last_evaluated, 'YYYY-MM-DD'), 'undated')),
+                   'conditions', conditions, 'pmids', pmids
+               ) order by last_evaluated desc nulls last, scv desc)
+        from submission
+        where variation_id = chosen.variation_id and kind = 'germline' and review_status <> 'flagged submission') as submissions,
        case %(direction)s when 'pathogenic' then w.pooled_score else w.pooled_benign end as pooled_score, w.pooled_reason,
        (select count(*) from unnest(p.votes) vote where vote >= %(threshold)s::real) as labs_high,
        (select case %(direction)s when 'pathogenic' then reason_pathogenic else reason_benign end

@@ -9,6 +9,7 @@ from typing import Annotated, cast
 from pydantic import Field
 from typing_extensions import TypedDict
 
+from vuswatch_core.clinvar import genome
 from vuswatch_core.ranking import outlook_reasons
 from vuswatch_core.ranking.rules import REASONS, Direction
 from vuswatch_core.store.sql import Row
@@ -43,6 +44,20 @@ class TableRow(TypedDict):
         Field(description="The estimated chance of being P/LP (B/LB, in the benign direction) within a year."),
     ]
     outlook_reason: Annotated[str | None, Field(description="What ClinVar has near the variant, or in its gene.")]
+    chromosome: Annotated[str | None, Field(description="On GRCh38, as a VCF has it. Null without VCF alleles.")]
+    position: int | None
+    ref: str | None
+    alt: str | None
+    grch37_chromosome: str | None
+    grch37_position: int | None
+    grch37_ref: str | None
+    grch37_alt: str | None
+    clingen_id: Annotated[str | None, Field(description="The id in ClinGen's Allele Registry, such as CA123456.")]
+    conditions: list[str]
+    lab_calls: Annotated[
+        list[str], Field(description="Each germline submission, the newest first: `Lab: call (date)`.")
+    ]
+    pmids: Annotated[list[str], Field(description="The papers that those submissions cite.")]
 
 
 class QueueRow(TableRow):
@@ -64,13 +79,15 @@ class QueueRow(TableRow):
 
 
 # Programs read exports by position, so these columns keep their places and any other follows them.
-_QUEUE_ORDER = """
+_RELEASED_QUEUE_COLUMNS = """
     rank variation_id vcv gene name consequence status stars pathogenic_calls uncertain_calls benign_calls direction
     score labs_high pooled_score reasons lof_doubt set_by set_by_submitter first_flagged evidence_changed
     state assignee dismissed_because snoozed_until returned_for rsid grch38 grch37 release_date model
-"""
+""".split()  # noqa: SIM905
 TABLE_COLUMNS = tuple(TableRow.__annotations__)
-QUEUE_COLUMNS = tuple(dict.fromkeys([*_QUEUE_ORDER.split(), *QueueRow.__annotations__]))
+QUEUE_COLUMNS = tuple(dict.fromkeys([*_RELEASED_QUEUE_COLUMNS, *QueueRow.__annotations__]))
+QUEUE_TEXT_COLUMNS = tuple(dict.fromkeys([*_RELEASED_QUEUE_COLUMNS, "notice", *QUEUE_COLUMNS]))
+"""CSV and TSV have nowhere else to say what a score is not, so the `notice` in their first row does."""
 
 
 def reasons_in_words(stored: Row, threshold: float) -> list[str]:
@@ -84,6 +101,11 @@ def reasons_in_words(stored: Row, threshold: float) -> list[str]:
 def outlook_reason(stored: Row) -> str | None:
     code = stored["outlook_reason"]
     return None if code is None else outlook_reasons.in_words(Direction(stored["direction"]), code)
+
+
+def _vcf_columns(place: str | None) -> tuple[str | None, int | None, str | None, str | None]:
+    allele = genome.from_place("", place)
+    return (allele.chromosome, allele.start, allele.deleted, allele.inserted) if allele else (None, None, None, None)
 
 
 def queue_row(stored: Row, rank: int, threshold: float) -> QueueRow:
@@ -102,4 +124,12 @@ def queue_row(stored: Row, rank: int, threshold: float) -> QueueRow:
         "uncertain_calls": uncertain,
         "benign_calls": benign,
     }
+    row["chromosome"], row["position"], row["ref"], row["alt"] = _vcf_columns(stored["grch38"])
+    row["grch37_chromosome"], row["grch37_position"], row["grch37_ref"], row["grch37_alt"] = _vcf_columns(
+        stored["grch37"]
+    )
+    submissions = stored["submissions"] or ()
+    row["lab_calls"] = list(dict.fromkeys(each["call"] for each in submissions))
+    row["conditions"] = sorted({condition for each in submissions for condition in each["conditions"]})
+    row["pmids"] = sorted({pmid for each in submissions for pmid in each["pmids"]}, key=lambda pmid: pmid.zfill(12))
     return cast(QueueRow, {column: row[column] for column in QUEUE_COLUMNS})

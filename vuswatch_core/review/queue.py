@@ -10,7 +10,7 @@ from vuswatch_core.files import export
 from vuswatch_core.panels.panel import Panel
 from vuswatch_core.priority import listing, status
 from vuswatch_core.priority.filters import DecisionState, Filters, View
-from vuswatch_core.priority.row import QUEUE_COLUMNS, QueueRow
+from vuswatch_core.priority.row import QUEUE_COLUMNS, QUEUE_TEXT_COLUMNS, QueueRow
 from vuswatch_core.review.recheck import recheck_decisions
 from vuswatch_core.store.sql import Connection, Row
 
@@ -43,8 +43,7 @@ def rows(
 
 
 def export_columns(form: str) -> tuple[str, ...]:
-    """CSV and TSV have nowhere else to say what a score is not, so their first row does."""
-    return (*QUEUE_COLUMNS, "notice") if form in ("csv", "tsv") else QUEUE_COLUMNS
+    return QUEUE_TEXT_COLUMNS if form in ("csv", "tsv") else QUEUE_COLUMNS
 
 
 def about(connection: Connection, panel: Panel | None, filters: QueueFilters) -> list[str]:

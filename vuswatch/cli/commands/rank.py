@@ -1,0 +1,123 @@
+"""`rank`: the prioritization table, on the screen, as a file, or as a VCF."""
+
+import sys
+from contextlib import AbstractContextManager, closing, nullcontext
+from enum import StrEnum
+from pathlib import Path
+from typing import IO, Annotated
+
+import typer
+
+from vuswatch.cli import options
+from vuswatch.cli.output import Format, LimitOption, note, print_rows, row_limit
+from vuswatch.cli.reports import provenance
+from vuswatch_core.clinvar.genome import named_build
+from vuswatch_core.errors import UserError
+from vuswatch_core.files import export
+from vuswatch_core.files.output import COMPRESSED, open_output
+from vuswatch_core.panels import panel as panels
+from vuswatch_core.priority import listing, status, vcf
+from vuswatch_core.priority.chosen import chosen_variants
+from vuswatch_core.priority.filters import Sort
+from vuswatch_core.priority.row import TABLE_COLUMNS
+from vuswatch_core.ranking.rules import HIGH, Direction
+from vuswatch_core.store.database import connected
+
+app = typer.Typer()
+RankFormat = StrEnum("RankFormat", {name: name for name in (*map(str, Format), "vcf")})  # type: ignore[misc]
+_BRIEF = (
+    "rank",
+    "variation_id",
+    "gene",
+    "name",
+    "score",
+    "labs_high",
+    "outlook",
+    "outlook_reason",
+    "reasons",
+    "status",
+    "lof_doubt",
+)
+
+
+def _format_of(asked: str | None, file: Path | None) -> str:
+    """The format that was asked for, or else the one that the file's name ends in."""
+    if not file:
+        return asked or "table"
+    compressed = file.suffix.lower() in COMPRESSED
+    form = asked or Path(file.stem if compressed else file.name).suffix.lower().removeprefix(".")
+    if form == "table" or form not in tuple(RankFormat):
+        raise UserError(f"say what to write to {file}: --format json, csv, tsv, xlsx or vcf")
+    if form == "xlsx" and compressed:
+        raise UserError("a workbook is compressed already: end its name in .xlsx")
+    return form
+
+
+def _layout(form: str, build: str | None, *, chr_prefix: bool) -> vcf.Layout:
+    if form != "vcf" and (build or chr_prefix):
+        raise UserError("--build and --chr-prefix are for --format vcf: the other formats have both builds")
+    if not (known := named_build(build or "GRCh38")):
+        raise UserError(f"the build is GRCh37 or GRCh38, not {build!r}")
+    return vcf.Layout(build=known, chr_prefix=chr_prefix)
+
+
+def _opened(file: Path | None, form: str) -> AbstractContextManager[IO[bytes]]:
+    return open_output(file, is_vcf=form == "vcf") if file else nullcontext(sys.stdout.buffer)
+
+
+def _note_left_out(variation_ids: list[int], build: str) -> None:
+    if variation_ids:
+        note(
+            f"Left out for having no VCF alleles on {build}: {len(variation_ids):,} of the table's variants. "
+            "The header's vuswatch_left_out_ids names them, and the other formats have them."
+        )
+
+
+@app.command()
+def rank(
+    gene: options.Gene = None,
+    panel: Annotated[str | None, typer.Option(help="Only what this panel watches, at its threshold.")] = None,
+    direction: Annotated[Direction, typer.Option(case_sensitive=False)] = Direction.PATHOGENIC,
+    sort: Annotated[
+        Sort, typer.Option(case_sensitive=False, help="`priority` is high votes first, then the rest by outlook.")
+    ] = Sort.PRIORITY,
+    limit: LimitOption = None,
+    asked_format: Annotated[
+        RankFormat | None,
+        typer.Option("--format", case_sensitive=False, help="Default: by the name of --output, or else a table."),
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", dir_okay=False, help="Write this file. A .vcf.gz is bgzipped and indexed."),
+    ] = None,
+    build: Annotated[str | None, typer.Option(help="A VCF's genome build: GRCh38 (the default) or GRCh37.")] = None,
+    chr_prefix: Annotated[bool, typer.Option("--chr-prefix", help="In a VCF, write chr1 and chrM.")] = False,
+) -> None:
+    """The prioritization table: the variants most worth another look come first."""
+    file = None if output == Path("-") else output
+    form, genes = _format_of(asked_format, file), options.symbols(gene)
+    layout = _layout(form, build, chr_prefix=chr_prefix)
+    with connected() as connection, _opened(file, form) as out:
+        watcher = panels.get(connection, panel) if panel else None
+        about = status.provenance(connection)
+        footer = provenance(about["release_date"], about["model"])
+        limit = row_limit(Format.TABLE, limit) if form == "table" else limit
+        with closing(listing.ranked(connection, direction, genes=genes, panel=watcher, sort=sort, limit=limit)) as rows:
+            if form == "vcf":
+                first = None if limit is None else [row["variation_id"] for row in rows]
+                chosen = chosen_variants(connection, genes, watcher) if first is None else first
+                left_out = vcf.write(connection, out, layout, chosen, watcher.threshold if watcher else HIGH)
+                _note_left_out(left_out, layout.build)
+            elif file:
+                export.write(rows, TABLE_COLUMNS, form, out, [footer])
+            else:
+                print_rows(rows, Format(form), TABLE_COLUMNS, _BRIEF, about=[footer])
+    if not about["loaded"]:
+        note("No release is loaded yet: run `vuswatch update`, or `vuswatch ingest FILE`.")
+    elif about["unfinished"]:
+        note("Some summaries are not scored yet, so votes may be missing: see `vuswatch status`.")
+    if form == "table":
+        label = "P/LP" if direction is Direction.PATHOGENIC else "B/LB"
+        note(f"outlook is the estimated chance of being {label} within a year.")
+        note("lof_doubt marks truncating variants whose gene has no established loss-of-function mechanism.")
+    note(footer)
