@@ -15,6 +15,7 @@ XLSX_ROWS = 1_048_575
 
 Rows = Iterable[Mapping[str, Any]]
 
+_NUMBER = (int, float)
 _FORMULA_START = ("=", "+", "-", "@", "\t", "\n")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 # JSON escapes the control characters below the space, but not DEL and the C1 range, here in UTF-8.
@@ -23,7 +24,7 @@ _CONTROL_IN_JSON = re.compile(rb"\x7f|\xc2[\x80-\x9f]")
 
 def printable(text: str) -> str:
     """Text without the control characters that a terminal would obey."""
-    return _CONTROL.sub(" ", text)
+    return text if text.isprintable() else _CONTROL.sub(" ", text)
 
 
 def cell_text(value: object) -> str:
@@ -54,9 +55,9 @@ def _write_json(rows: Rows, columns: Sequence[str], out: IO[bytes]) -> None:
 
 
 def _delimited_cell(value: object) -> object:
-    if isinstance(value, int | float):
+    if value is None or isinstance(value, _NUMBER):
         return value
-    text = printable(cell_text(value))
+    text = printable(value if isinstance(value, str) else cell_text(value))
     return f"'{text}" if text.lstrip(" ").startswith(_FORMULA_START) else text
 
 
