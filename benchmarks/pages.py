@@ -61,7 +61,7 @@ def make_panels(db: Connection, genes: list[str], cleanup: ExitStack) -> Iterato
         edit = editing.Edit([entries.gene(gene) for gene in genes[chosen] or genes[-200:]], threshold=threshold)
         panel = panel_edits.save(db, f"{NAME}-{label}", edit, create=True)
         cleanup.callback(editing.remove, db, panel.name)
-        history.record(db, panel.id, "notice", NAME, "made by the benchmark", [])
+        history.record(db, panel.id, kind="notice", key=NAME, headline="made by the benchmark", notes=[])
         top = [row["variation_id"] for row in queue.page(db, panel, queue.QueueFilters(), 900).rows]
         for number, variant in enumerate(top[: len(top) // 3]):
             verb = (Verb.DISMISS, Verb.DISMISS, Verb.TAKE, Verb.SNOOZE)[number % 4]

@@ -13,6 +13,7 @@ from vuswatch.web.routes.panels import found_digest, visible
 from vuswatch.web.routes.variants import found_variant
 from vuswatch.web.schemas import Page
 from vuswatch_core.alerts import history
+from vuswatch_core.alerts.events import Tally
 from vuswatch_core.panels.panel import Panel, describe
 from vuswatch_core.priority import status
 from vuswatch_core.priority.row import QueueRow
@@ -125,6 +126,6 @@ def digests(request: Request, db: Db, panel: Viewed, window: Window) -> Row:
 
 
 @router.get("/panels/{panel}/digests/{number}/alerts", response_model=Page[schemas.Alert])
-def alerts(request: Request, db: Db, panel: Viewed, number: int, window: Window) -> Row:
-    """A digest's rows, the most urgent first."""
-    return _slice(request, window, found_digest(db, panel, number)["rows"])
+def alerts(request: Request, db: Db, panel: Viewed, number: int, window: Window, counted: Tally | None = None) -> Row:
+    """A digest's rows, the most urgent first; or with `counted`, the changes that one of its lines counted."""
+    return _slice(request, window, found_digest(db, panel, number, counted)["rows"])

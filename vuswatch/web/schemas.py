@@ -104,7 +104,13 @@ class Alert(BaseModel):
     variation_id: int
     gene: str | None
     name: str | None
+    listed: bool = Field(description="It is on the panel's list of variants.")
+    former_status: str | None = Field(description="At the digest before, or `absent`. Null in an alert of 0.1.0.")
+    status: str | None = Field(description="At this digest, or `withdrawn`. Null in an alert of 0.1.0.")
+    moved_by: list[str] = Field(description="The labs that moved the status or, if it stayed, raised the alert.")
+    direction: str | None = Field(description="`pathogenic`, `benign`, or null for neither.")
     reason: str
+    reasons: list[str]
     detail: str
     score: float | None
     scv: str | None

@@ -4,40 +4,29 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import date
-from typing import NamedTuple
 
 from psycopg.types.json import Jsonb
 
-from vuswatch_core.alerts.rules import FLIP_DAYS, Event, Reason, Watch, judge
-from vuswatch_core.alerts.timeline import Step, Version, deciding_sentences, states
-from vuswatch_core.clinvar.calls import Call
+from vuswatch_core.alerts.evidence import gained_evidence
+from vuswatch_core.alerts.rows import Alert, alert_row, place_in_digest
+from vuswatch_core.alerts.rules import FLIP_DAYS, Watch, judge
+from vuswatch_core.alerts.status import ABSENT
+from vuswatch_core.alerts.timeline import Step, Version, states
+from vuswatch_core.clinvar.calls import Call, aggregate
 from vuswatch_core.clinvar.vocabulary import Label
 from vuswatch_core.panels.panel import Panel
-from vuswatch_core.ranking.rules import voters
 from vuswatch_core.store.sql import Connection, Row, queries, script
 
 _SQL = queries(__file__)
 _BATCH = 2_000
 
 
-class Alert(NamedTuple):
-    """A row of the `alert` table."""
-
-    variation_id: int
-    gene: str | None
-    name: str | None
-    reason: Reason
-    reasons: list[str]
-    detail: str
-    score: float | None
-    scv: str | None
-    sentences: list[str]
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Comparison:
     alerts: list[Alert] = field(default_factory=list)
     """Most urgent first."""
+    counted: list[Alert] = field(default_factory=list)
+    """The changes of class that get no row."""
     reworded: Counter[str] = field(default_factory=Counter)
     """By lab, how many summaries changed with no class changing and no alert."""
 
@@ -65,20 +54,28 @@ def compare(
         watch = Watch(
             threshold=panel.threshold,
             organisation=own,
-            listed=variant["listed"],
-            followed=variant["followed"],
+            watched=variant["watched"],
+            followed=variant["listed"] or variant["taken"] or variant["alerted"],
             recent=variant["recent"],
             former_threshold=former_threshold,
         )
-        verdict = judge(*states(variant["variation_id"], steps), watch)
+        before, after = states(variant["variation_id"], steps)
+        could_gain = (watch.watched or watch.followed) and before.parts and aggregate(after.calls).candidate
+        gained = gained_evidence(steps, wait_for_scores=watch.watched) if could_gain else []
+        verdict = judge(before, after, watch, gained)
         lapsed += [{"variation_id": variant["variation_id"], "fact": fact} for fact in verdict.lapsed]
         if verdict.events:
-            found.alerts.append(_alert(variant, verdict.events, steps))
-        elif watch.listed:
+            found.alerts.append(alert_row(variant, verdict, steps))
+        elif verdict.tally:
+            found.counted.append(alert_row(variant, verdict, steps))
+        elif watch.watched:
             found.reworded.update(call.submitter for call in _reworded_calls(steps) if not watch.owns(call))
-        unjudged += _awaiting_a_score(steps) if watch.listed else ()
+        if watch.watched:
+            unjudged += _awaiting_a_score(steps, new_variant=verdict.change.former == ABSENT)
     script(connection, _SQL["end"], {**values, "lapsed": Jsonb(lapsed), "unjudged": Jsonb(unjudged)})
-    found.alerts.sort(key=lambda a: (a.reason.urgency, -len(a.reasons), -(a.score or 0), a.variation_id))
+    taken = {variant["variation_id"] for variant in variants if variant["taken"]}
+    found.alerts.sort(key=lambda row: place_in_digest(row, taken=row.variation_id in taken))
+    found.counted.sort(key=lambda row: (row.reason.urgency, row.gene or "", row.variation_id))
     return found
 
 
@@ -105,41 +102,31 @@ def _version(row: Row | None) -> Version | None:
         call=call,
         variation_id=row["variation_id"],
         summary=row["summary"],
-        sentences=row.get("sentences") or (),
+        packed_sentences=row.get("sentences"),
         status=row.get("status", ""),
-    )
-
-
-def _alert(variant: Row, events: list[Event], steps: list[Step]) -> Alert:
-    scv = events[0].call.scv if events[0].call else None
-    calls = [step.after.call for step in steps if step.after and step.after.call.counts and step.after.call.label]
-    details = [event.detail for event in events]
-    return Alert(
-        variation_id=variant["variation_id"],
-        gene=variant["gene"],
-        name=variant["name"],
-        reason=events[0].reason,
-        reasons=list(dict.fromkeys(event.reason.value for event in events)),
-        detail="; ".join(details[:4] + [f"and {len(details) - 4} more"] * (len(details) > 4)),
-        score=max((call.p_pathogenic or 0.0 for call in voters(calls)), default=None),
-        scv=scv,
-        sentences=next((deciding_sentences(b, a) for b, a in steps if a and a.call.scv == scv), []),
+        voted=row.get("voted", True),
     )
 
 
 def _reworded_calls(steps: list[Step]) -> Iterator[Call]:
     for before, after in steps:
-        if before and after and before.summary != after.summary and before.call.term == after.call.term:
+        if not (before and after and before.voted) or after.unread:
+            continue
+        if before.summary != after.summary and before.call.term == after.call.term:
             yield after.call
 
 
-def _awaiting_a_score(steps: list[Step]) -> Iterator[Row]:
-    """Changed VUS summaries that have no score yet, each with its former vote, for the next digest to judge."""
+def _awaiting_a_score(steps: list[Step], *, new_variant: bool) -> Iterator[Row]:
+    """Changed VUS summaries that have no score yet, each with its former text and vote, to be judged once it has."""
     for before, after in steps:
         if after and after.unread and before is not after:
-            vote = before if before and before.call.counts and before.call.label == Label.UNCERTAIN else None
+            counted = before if before and before.call.counts else None
+            vote = counted if counted and counted.voted and counted.call.label == Label.UNCERTAIN else None
+            # What a variant first came with is no gain in evidence.
+            former = after if new_variant else counted
             yield {
                 "scv": after.call.scv,
-                "summary": vote.summary if vote else None,
+                "summary": former.summary if former else None,
                 "p_pathogenic": vote.call.p_pathogenic if vote else None,
+                "voted": vote is not None,
             }

@@ -38,7 +38,16 @@ create unique index on moved (scv);
 create index on moved (heir);
 analyze moved (scv, variation_id, heir);
 
--- What the panel wants of single variants. As a table it has an index and statistics, whatever the panel's size.
+-- The changed variants, each with the last release that changed it. That is null if it has a summary from `unjudged`.
+create temp table changed on commit drop as
+select variation_id, case when every(latest is not null) then max(latest) end as latest
+from (select variation_id, latest from moved union all select heir, latest from moved) either
+where variation_id is not null
+group by variation_id;
+analyze changed;
+
+-- What the panel wants of single variants, and of genes. As tables they have an index and statistics, so that each
+-- changed variant costs one lookup, whatever the panel's size. `formerly` is the `since` of an entry that was dropped.
 create temp table wanted on commit drop as
 select variation_id, min(since) as since, min(formerly) as formerly, bool_or(taken) as taken,
        max(digest_id) is not null as alerted,
@@ -54,38 +63,49 @@ from (
     select heir(former), null, since, false, null, null, null
     from dropped_entry, unnest(variation_ids) former where panel_id = %(panel)s
 ) cause (variation_id, since, formerly, taken, digest_id, gene, name)
+where variation_id in (select variation_id from changed)
 group by variation_id;
 create unique index on wanted (variation_id);
 analyze wanted (variation_id);
 
+create temp table wanted_gene on commit drop as
+select gene, min(since) as since, min(formerly) as formerly
+from (
+    select gene, since, null::integer from panel_entry where panel_id = %(panel)s
+    union all
+    select gene, null, since from dropped_entry where panel_id = %(panel)s
+) cause (gene, since, formerly)
+where gene is not null
+group by gene;
+create unique index on wanted_gene (gene);
+analyze wanted_gene;
+
 delete from lapsed_fact where panel_id = %(panel)s and held_on < %(today)s::date - %(days)s;
 
 -- name: variants
--- The changed variants that concern the panel. One is `listed` only if it changed after an entry for it was added.
-with touched as (
-    select variation_id, case when every(latest is not null) then max(latest) end as latest
-    from (select variation_id, latest from moved union all select heir, latest from moved) either
-    where variation_id is not null
-    group by variation_id
-), concerned as materialized (
+-- The changed variants that concern the panel. One is `watched` (by its gene or its own entry) or `listed` (by its
+-- own entry) only if it changed after the entry was added.
+with concerned as materialized (
     select variation_id, latest, coalesce(v.gene, wanted.gene) as gene, coalesce(v.name, wanted.name) as name,
-           v.genes is null as gone, coalesce(taken, false) as taken, coalesce(alerted, false) as alerted,
-           least(wanted.since, (
-               select min(since) from panel_entry
-               where panel_id = %(panel)s and gene = any(listed_genes(v.genes))
-           )) as since,
-           least(wanted.formerly, (
-               select min(since) from dropped_entry where panel_id = %(panel)s and gene = any(listed_genes(v.genes))
-           )) as formerly,
+           v.genes is null as genes_unknown, coalesce(taken, false) as taken, coalesce(alerted, false) as alerted,
+           least(wanted.since, by_gene.since) as since, least(wanted.formerly, by_gene.formerly) as formerly,
+           wanted.since is not null and (latest is null or latest > least(wanted.since, wanted.formerly)) as listed,
            (%(org_id)s::integer is not null or %(org_name)s::text is not null) and (
                select count(*) filter (where s.org_id = %(org_id)s or s.submitter = %(org_name)s) > 0
-               from submission s where s.variation_id = touched.variation_id
+               from submission s where s.variation_id = changed.variation_id
            ) as own
-    from touched left join variant v using (variation_id) left join wanted using (variation_id)
+    from changed
+    left join wanted using (variation_id)
+    left join lateral (
+        select gene, name, genes from known_variant known where known.variation_id = changed.variation_id limit 1
+    ) v on true
+    cross join lateral (
+        select min(since) as since, min(formerly) as formerly from wanted_gene where gene = any(listed_genes(v.genes))
+    ) by_gene
 )
-select variation_id, gene, name,
-       since is not null and (latest is null or latest > least(since, formerly)) as listed,
-       taken or (alerted and (since is not null or gone or own)) as followed,
+select variation_id, gene, name, listed, taken,
+       since is not null and (latest is null or latest > least(since, formerly)) as watched,
+       alerted and (since is not null or genes_unknown or own) as alerted,
        array(select fact from lapsed_fact f where f.panel_id = %(panel)s and f.variation_id = c.variation_id) as recent
 from concerned c
 where since is not null or own or taken or alerted
@@ -102,7 +122,7 @@ from (
 left join moved m using (scv);
 
 -- name: end
-drop table moved, wanted;
+drop table moved, changed, wanted, wanted_gene;
 delete from dropped_entry where panel_id = %(panel)s;
 
 insert into lapsed_fact (panel_id, variation_id, fact, held_on)
@@ -112,5 +132,6 @@ from jsonb_to_recordset(%(lapsed)s) as lapsed (variation_id integer, fact text)
 on conflict (panel_id, variation_id, fact) do update set held_on = excluded.held_on;
 
 delete from unjudged where panel_id = %(panel)s;
-insert into unjudged (panel_id, scv, summary, p_pathogenic)
-select %(panel)s, * from jsonb_to_recordset(%(unjudged)s) as waiting (scv text, summary text, p_pathogenic real);
+insert into unjudged (panel_id, scv, summary, p_pathogenic, voted)
+select %(panel)s, *
+from jsonb_to_recordset(%(unjudged)s) as waiting (scv text, summary text, p_pathogenic real, voted boolean);

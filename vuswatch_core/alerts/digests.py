@@ -1,13 +1,23 @@
-"""Raises one digest for each panel and release, once the panel's own candidates are scored."""
+"""Raises one digest for each panel and release, once the panel's own candidates are scored.
 
+A change of class needs no score. While scoring is stuck or off, a digest that has one goes out at once, and a second
+brings what the scores add.
+"""
+
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import asdict
+from datetime import timedelta
 
+from psycopg import Rollback
 from psycopg.errors import SerializationFailure
 
 from vuswatch_core.alerts import history, message
 from vuswatch_core.alerts.compare import Comparison, compare
+from vuswatch_core.alerts.events import Tally
 from vuswatch_core.alerts.settings import AlertSettings
+from vuswatch_core.clinvar.vocabulary import Label
 from vuswatch_core.literature import shelf
 from vuswatch_core.panels.panel import Panel, from_row
 from vuswatch_core.store.sql import Connection, Row, one, queries, script
@@ -16,48 +26,131 @@ _SQL = queries(__file__)
 MOST_PAPERS = 5
 FOLD_FROM = 5
 """A lab that reworded this many summaries gets a line of its own."""
+LONGEST_WAIT = timedelta(minutes=15)
+"""How long a change of class waits for the scores of its release."""
+LONGEST_OUTAGE = timedelta(minutes=1)
+"""It waits no longer than this for a model that is away."""
 
 
 def digests_pending(connection: Connection) -> bool:
-    """Whether a panel still awaits its digest. A message that is in the outbox doesn't count."""
-    return bool(_due(connection))
+    """Whether a digest is about to be raised. One that has nothing to say until scoring goes on doesn't count."""
+    return any(due["unsearched"] or not _unscored(connection, due["id"]) for due in _due(connection))
 
 
-def raise_digests(connection: Connection) -> None:
+def raise_digests(connection: Connection, *, scoring_here: bool = True) -> None:
+    """Without `scoring_here`, the caller will score nothing more, so a digest waits only for other processes."""
     for due in _due(connection):
         # One snapshot shows a release and its scores whole, without waiting for an ingest that is under way.
         # If the panel has changed since the snapshot was taken, the next round takes it up.
         with suppress(SerializationFailure), connection.transaction():
             connection.execute("set transaction isolation level repeatable read")
             row = connection.execute(_SQL["take_panel"], [due["id"]]).fetchone()
-            if row and due in _due(connection):
-                _raise_if_scored(connection, from_row(row), row["reported_threshold"])
+            if not row or due not in _due(connection):
+                continue
+            if not _unscored(connection, due["id"]):
+                _raise(connection, from_row(row), row["reported_threshold"], unscored=False)
+            elif due["unsearched"] and not _scores_are_coming(connection, due["id"], scoring_here=scoring_here):
+                _raise(connection, from_row(row), row["reported_threshold"], unscored=True)
+                connection.execute(_SQL["searched"], {"panel": due["id"]})
 
 
 def _due(connection: Connection) -> list[Row]:
     return connection.execute(_SQL["due"]).fetchall()
 
 
-def _raise_if_scored(connection: Connection, panel: Panel, former_threshold: float | None) -> None:
+def _unscored(connection: Connection, panel_id: int) -> bool:
+    return bool(one(connection, _SQL["scoring"], {"panel": panel_id, "state": "pending"})["count"])
+
+
+def _scores_are_coming(connection: Connection, panel_id: int, *, scoring_here: bool) -> bool:
+    values = {
+        "panel": panel_id,
+        "scoring_here": scoring_here,
+        "longest_wait": LONGEST_WAIT,
+        "longest_outage": LONGEST_OUTAGE,
+    }
+    return bool(one(connection, _SQL["scores_are_coming"], values)["coming"])
+
+
+def _raise(connection: Connection, panel: Panel, former_threshold: float | None, *, unscored: bool) -> None:
     values = {"panel": panel.id, "reported": panel.reported_release, "threshold": panel.threshold}
-    unscored = one(connection, _SQL["scoring"], {**values, "state": "pending"})["count"]
-    if unscored and not one(connection, _SQL["scoring_given_up"], values)["given_up"]:
-        return
     span = one(connection, _SQL["span"], values)
+    second = not span["advanced"] and not span["first"]
+    compared = span["advanced"] or second
+    with connection.transaction():
+        found = Comparison()
+        if compared:
+            found = compare(connection, panel, span["releases"], span["release_date"], former_threshold)
+        news = found.alerts or found.counted
+        if unscored and not news:
+            raise Rollback  # nothing is urgent, so the release can have its one digest when it is scored
+        if second and news:
+            _record_second(connection, panel, span, found)
+        elif not second:
+            _record(connection, panel, values, span, found, unscored=unscored)
+        script(connection, _SQL["reported"], {**values, "compared": compared})
+
+
+def _record(connection: Connection, panel: Panel, values: Row, span: Row, found: Comparison, *, unscored: bool) -> None:
     day = span["release_date"]
-    found = compare(connection, panel, span["releases"], day, former_threshold) if span["advanced"] else Comparison()
     notes = [*_notes(connection, values, span, found), *_papers(connection, panel)]
-    if unscored:
-        notes.insert(0, "The model is not available, so votes are missing. A later digest reports what they bring.")
-    backlog = _backlog(one(connection, _SQL["backlog"], values)) if span["backlog"] else None
+    if unscored and (waiting := one(connection, _SQL["unjudged"], values)["count"]):
+        notes.insert(
+            0,
+            f"Scoring is held up or off, with {_count(waiting, 'changed VUS submission')} yet to be read. "
+            "If that brings a high vote or new evidence, a second digest follows.",
+        )
+    backlog = _backlog(one(connection, _SQL["backlog"], values)) if span["baseline"] or span["first"] else None
     if backlog and not span["dates"] and not found.alerts:
         kind, headline = "backlog", f"Backlog in the ClinVar release of {day}: {backlog}"
     else:
         news = f"{_count(len(found.alerts), 'variant')} to review" if found.alerts else "No variant alerts"
         kind, headline = "release", f"{news} in the ClinVar release of {day}"
-        notes += [f"Backlog: {backlog}."] if backlog else []
-    history.record(connection, panel.id, kind, f"release {span['id']}", headline, notes, found.alerts)
-    script(connection, _SQL["reported"], {**values, "advanced": span["advanced"]})
+        notes += [f"Backlog{', as far as it is scored' if unscored else ''}: {backlog}."] if backlog else []
+    _store(connection, panel, found, kind=kind, key=f"release {span['id']}", headline=headline, notes=notes)
+
+
+def _record_second(connection: Connection, panel: Panel, span: Row, found: Comparison) -> None:
+    """For what the scores add to a digest that went out without them."""
+    headline = (
+        f"{_count(len(found.alerts), 'variant')} to review, now that the ClinVar release of {span['release_date']} "
+        "is scored"
+    )
+    key = f"scores after digest {history.digests(connection, panel.id, 1)[0]['id']}"
+    _store(connection, panel, found, kind="release", key=key, headline=headline, notes=[])
+
+
+def _store(
+    connection: Connection, panel: Panel, found: Comparison, *, kind: str, key: str, headline: str, notes: list[str]
+) -> None:
+    digest_id = history.next_id(connection)
+    url = f"{message.panel_url(AlertSettings().public_url, panel.name)}/digests/{digest_id}"
+    history.record(
+        connection,
+        panel.id,
+        kind=kind,
+        key=key,
+        headline=headline,
+        notes=[*_counted_lines(found, url), *notes],
+        digest_id=digest_id,
+        rows=[asdict(row) for row in found.alerts],
+        counted=[asdict(row) for row in found.counted],
+    )
+
+
+def _counted_lines(found: Comparison, digest_url: str) -> Iterator[str]:
+    tallies = Counter(row.tally for row in found.counted)
+    if new := tallies[Tally.NEW_PATHOGENIC]:
+        yield (
+            f"In your genes, {_count(new, 'other variant')} came into ClinVar as P/LP. "
+            f"{digest_url}?counted={Tally.NEW_PATHOGENIC}"
+        )
+    if moved := tallies[Tally.BENIGN]:
+        became = sum(row.status == Label.BENIGN for row in found.counted)
+        yield (
+            f"In your genes, {_count(became, 'other variant')} became B/LB, and {moved - became:,} stopped being so. "
+            f"{digest_url}?counted={Tally.BENIGN}"
+        )
 
 
 def _backlog(counts: Row) -> str:
@@ -72,7 +165,7 @@ def _notes(connection: Connection, values: Row, span: Row, found: Comparison) ->
     if failed["count"]:
         yield (
             f"Scoring FAILED for {_count(failed['count'], 'VUS submission')} ({_few(failed['scvs'])}), "
-            "so a vote may be missing. After `vuswatch jobs retry`, the next digest reports what they bring."
+            "so a vote may be missing. After `vuswatch jobs retry`, a second digest reports what they bring."
         )
     if lost := [row["text"] for row in connection.execute(_SQL["lost_genes"], values)]:
         yield f"ClinVar no longer has {_few(lost)}. If a gene was renamed, put its new symbol on the panel."

@@ -1,33 +1,38 @@
 """The digests and alerts that were raised."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from psycopg.types.json import Jsonb
 
+from vuswatch_core.alerts.events import Tally
 from vuswatch_core.errors import UserError
-from vuswatch_core.store.sql import Connection, Row, queries, script
-
-if TYPE_CHECKING:
-    from vuswatch_core.alerts.compare import Alert
+from vuswatch_core.store.sql import Connection, Row, one, queries, script
 
 _SQL = queries(__file__)
+
+
+def next_id(connection: Connection) -> int:
+    """The number for a digest that is about to be recorded, so that its notes can link to it."""
+    return int(one(connection, _SQL["next_id"])["id"])
 
 
 def record(
     connection: Connection,
     panel_id: int,
+    *,
     kind: str,
     key: str,
     headline: str,
     notes: list[str],
-    rows: Sequence["Alert"] = (),
+    digest_id: int | None = None,
+    rows: Sequence[Row] = (),
+    counted: Sequence[Row] = (),
 ) -> None:
     """Store a digest and put it in the outbox of each of the panel's channels, unless one with this key was raised."""
-    values = {"panel": panel_id, "kind": kind, "key": key, "headline": headline, "notes": notes}
-    if raised := connection.execute(_SQL["insert"], values).fetchone():
-        numbered = [{**row._asdict(), "position": position} for position, row in enumerate(rows, 1)]
-        script(connection, _SQL["fill"], {"panel": panel_id, "digest": raised["id"], "rows": Jsonb(numbered)})
+    values = {"panel": panel_id, "digest": digest_id or next_id(connection)}
+    fields = {"kind": kind, "key": key, "headline": headline, "notes": notes}
+    if connection.execute(_SQL["insert"], {**values, **fields}).rowcount:
+        script(connection, _SQL["fill"], {**values, "rows": Jsonb(list(rows)), "counted": Jsonb(list(counted))})
 
 
 def digests(connection: Connection, panel_id: int | None = None, limit: int | None = None) -> list[Row]:
@@ -35,11 +40,13 @@ def digests(connection: Connection, panel_id: int | None = None, limit: int | No
     return connection.execute(_SQL["digests"], {"panel": panel_id, "id": None, "limit": limit}).fetchall()
 
 
-def digest(connection: Connection, panel_id: int | None, digest_id: int) -> Row:
-    """One digest, with all its `rows`."""
+def digest(connection: Connection, panel_id: int | None, digest_id: int, tally: Tally | None = None) -> Row:
+    """One digest with all its `rows`: its alerts or, given a tally, the changes that this line counted."""
     found = connection.execute(_SQL["digests"], {"panel": panel_id, "id": digest_id, "limit": 1}).fetchone()
     if not found:
         raise UserError(f"there is no digest {digest_id}: `vuswatch digests` lists those there are")
+    if tally:
+        return {**found, "rows": connection.execute(_SQL["counted"], [digest_id, tally]).fetchall()}
     return {**found, "rows": alerts(connection, panel_id, digest_id)}
 
 

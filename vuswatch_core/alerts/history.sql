@@ -1,14 +1,26 @@
+-- name: next_id
+select nextval(pg_get_serial_sequence('digest', 'id')) as id;
+
 -- name: insert
-insert into digest (panel_id, kind, key, release_date, model, headline, notes)
-values (%(panel)s, %(kind)s, %(key)s, (select release_date from last_release), (select name from active_model),
+insert into digest (id, panel_id, kind, key, release_date, model, headline, notes) overriding system value
+values (%(digest)s, %(panel)s, %(kind)s, %(key)s, (select release_date from last_release), (select name from active_model),
         %(headline)s, %(notes)s)
-on conflict (panel_id, key) do nothing
-returning id;
+on conflict (panel_id, key) do nothing;
 
 -- name: fill
 insert into alert
-select (jsonb_populate_record(null::alert, fields || jsonb_build_object('digest_id', %(digest)s, 'panel_id', %(panel)s))).*
-from jsonb_array_elements(%(rows)s) fields;
+select filled.*
+from jsonb_array_elements(%(rows)s) with ordinality given (fields, position),
+     jsonb_populate_record(null::alert, fields || jsonb_build_object(
+         'digest_id', %(digest)s, 'panel_id', %(panel)s, 'position', given.position
+     )) filled;
+
+insert into counted_change
+select filled.*
+from jsonb_array_elements(%(counted)s) with ordinality given (fields, position),
+     jsonb_populate_record(null::counted_change, fields || jsonb_build_object(
+         'digest_id', %(digest)s, 'panel_id', %(panel)s, 'position', given.position
+     )) filled;
 
 insert into outbox (digest_id, channel_id) select %(digest)s, id from channel where panel_id = %(panel)s;
 
@@ -23,8 +35,15 @@ limit %(limit)s;
 
 -- name: alerts
 select panel.name as panel, d.release_date, a.variation_id, a.gene, a.name, a.reason, a.reasons, a.detail, a.score, a.scv,
-       a.sentences, a.digest_id, a.position
+       a.sentences, a.former_status, a.status, a.moved_by, a.direction, a.listed, a.digest_id, a.position
 from alert a join digest d on d.id = a.digest_id join panel on panel.id = a.panel_id
 where (%(panel)s::integer is null or a.panel_id = %(panel)s) and (%(digest)s::integer is null or a.digest_id = %(digest)s)
 order by a.digest_id desc, a.position
 limit %(limit)s;
+
+-- name: counted
+select variation_id, gene, name, reason, reasons, detail, score, scv, sentences, former_status, status, moved_by, direction,
+       listed, digest_id, row_number() over (order by position) as position
+from counted_change
+where digest_id = %s and tally = %s
+order by counted_change.position;

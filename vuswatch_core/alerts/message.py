@@ -13,7 +13,22 @@ from vuswatch_core.store.sql import Row
 MOST_ROWS = 20
 LONGEST_NOTE = 1000
 
-ROW_FIELDS = ("variation_id", "gene", "name", "reason", "reasons", "detail", "score", "scv", "sentences")
+ROW_FIELDS = (
+    "variation_id",
+    "gene",
+    "name",
+    "reason",
+    "reasons",
+    "detail",
+    "score",
+    "scv",
+    "sentences",
+    "former_status",
+    "status",
+    "moved_by",
+    "direction",
+    "listed",
+)
 
 
 def panel_url(public_url: str, panel: str) -> str:
@@ -78,18 +93,28 @@ def _blocks(message: Row) -> Iterator[tuple[list[str], str | None]]:
     yield [f"{message['panel']}: {message['headline']}."], message["url"] if message["kind"] == "backlog" else None
     for number, row in enumerate(message["alerts"], 1):
         name = row["name"] or f"{row['gene'] or ''} VariationID {row['variation_id']}"
-        reason = row["detail"][:1].upper() + row["detail"][1:]
+        reason = shorten(row["detail"][:1].upper() + row["detail"][1:], 400, placeholder=" ..")
+        # Where the status has changed, the detail opens with that.
+        still = f" Still {row['status']}." if row["status"] and row["status"] == row["former_status"] else ""
         quoted = [f'"{sentence}"' for sentence in row["sentences"]]
-        yield [f"{number}. {name[:150]}", f"{shorten(reason, 400, placeholder=' ..')}.", *quoted], row["url"]
+        yield (
+            [f"{number}. {name[:150]}{' (on your list)' if row['listed'] else ''}", f"{reason}.{still}", *quoted],
+            row["url"],
+        )
     if message["more"]:
         yield [f"{message['more']:,} more:"], message["url"]
-    variant_pages = re.sub(r"/digests/\d+$", "", message["url"]) + "/variants/"
+    panel = re.sub(r"/digests/\d+$", "", message["url"])
     for note in message["notes"]:
-        # A note about a paper ends with a link to its variant.
-        words, _, last = note.rpartition(" ")
-        yield ([words], last) if re.fullmatch(rf"{re.escape(variant_pages)}\d+", last) else ([note], None)
+        words, page = split_link(note)
+        yield ([words], panel + page) if page else ([note], None)
     if message["kind"] != "notice":
         yield [f"{message['notice']} Model: {message['model'] or 'none yet'}."], None
+
+
+def split_link(note: str) -> tuple[str, str | None]:
+    """A note's words and, if it ends with a link to one of the panel's pages, that page's path below the panel's."""
+    linked = re.fullmatch(r"(.*) https?://\S+/panels/[^/\s]+(/variants/\d+|/digests/\d+\?counted=\w+)", note, re.DOTALL)
+    return (linked[1], linked[2]) if linked else (note, None)
 
 
 def _line(words: str) -> str:
@@ -107,6 +132,11 @@ def sample(panel: str) -> Row:
         "detail": "new high vote (0.93) from Example Laboratory",
         "score": 0.93,
         "scv": None,
+        "former_status": "VUS",
+        "status": "VUS",
+        "moved_by": ["Example Laboratory"],
+        "direction": "pathogenic",
+        "listed": False,
         "sentences": ["In this made-up summary, an assay showed that the variant abolishes the protein's activity."],
     }
     return {

@@ -19,9 +19,7 @@ _HEADLINES = {
     "unscored": "LATE: the ClinVar release of {day} is loaded, but this panel's summaries are not yet scored",
 }
 _NO_ALERTS = "You get no alerts until this ends; the next digest will catch up. Tell whoever runs vuswatch."
-_NO_VOTES = (
-    "Releases are still loaded, and changes of class reported a day late. Votes wait. Tell whoever runs vuswatch."
-)
+_NO_VOTES = "Changes of class are still reported. Votes and new evidence wait. Tell whoever runs vuswatch."
 _ALL_CLEAR = {
     "failed": "All clear: the ClinVar update works again",
     "no_model": "All clear: summaries are being scored again",
@@ -35,10 +33,11 @@ def raise_notices(connection: Connection) -> None:
     for due in connection.execute(_SQL["all_clear_due"], limits).fetchall():
         notes = ["Whatever came in the meantime is reported in a digest."]
         with connection.transaction():
-            history.record(connection, due["panel_id"], "notice", due["key"], _ALL_CLEAR[due["trouble"]], notes)
+            headline = _ALL_CLEAR[due["trouble"]]
+            history.record(connection, due["panel_id"], kind="notice", key=due["key"], headline=headline, notes=notes)
     for due in connection.execute(_SQL["due"], limits).fetchall():
         notes = [f"The last error: {due['error']}"] if due["error"] else []
-        notes.append(_NO_VOTES if due["kind"] == "no_model" else _NO_ALERTS)
+        notes.append(_NO_VOTES if due["kind"] in ("no_model", "unscored") else _NO_ALERTS)
         headline = _HEADLINES[due["kind"]].format(day=due["day"])
         with connection.transaction():
-            history.record(connection, due["panel_id"], "notice", due["key"], headline, notes)
+            history.record(connection, due["panel_id"], kind="notice", key=due["key"], headline=headline, notes=notes)

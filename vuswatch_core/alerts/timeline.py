@@ -6,36 +6,46 @@ Only a change in ClinVar makes the two states differ, so a backfill, a panel edi
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache, cached_property
 from hashlib import blake2b
-from textwrap import shorten
 from typing import Any, NamedTuple
 
 from vuswatch_core.alerts.rules import Snapshot
 from vuswatch_core.clinvar.calls import Call, aggregate
 from vuswatch_core.clinvar.vocabulary import Label
 from vuswatch_core.evidence.novelty import clauses
-from vuswatch_core.text.clean import clean
-from vuswatch_core.text.split import spans
+from vuswatch_core.text.prepare import Preparer
+from vuswatch_core.text.prepared import Sentence
+from vuswatch_core.text.stored import StoredSentence, stored_sentences
 
-SENTENCE_LENGTH = 320
+
+@cache
+def _preparer() -> Preparer:
+    return Preparer()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Version:
     """A submission at one time."""
 
     call: Call
     variation_id: int
     summary: str | None = None
-    sentences: Sequence[Sequence[Any]] = ()
+    packed_sentences: Sequence[Sequence[Any]] | None = None
     """As in the `outcome` table."""
     status: str = "scored"
+    voted: bool = True
+    """False for an earlier version that had no vote, though its call, as it was reported already, is VUS."""
 
-    @property
-    def evidence(self) -> list[tuple[str, str | None]]:
-        """The sentences that the model read, each with its direction."""
-        text = self.summary or ""
-        return [(text[start:end], direction) for start, end, _, kept, _, direction, *_ in self.sentences if kept]
+    @cached_property
+    def sentences(self) -> Sequence[Sentence | StoredSentence]:
+        """The store keeps no reading of a replaced summary, and a digest doesn't wait for those that cannot vote.
+
+        Such a one is read here. That takes the small sentence classifier alone, so it needs no scoring model.
+        """
+        if self.packed_sentences:
+            return stored_sentences({"summary": self.summary, "sentences": self.packed_sentences})
+        return _preparer().prepare([self.summary])[0].sentences if self.summary else ()
 
     @property
     def unread(self) -> bool:
@@ -60,7 +70,7 @@ def states(variation_id: int, steps: Sequence[Step]) -> tuple[Snapshot, Snapshot
             same = labs.get(call.lab, call)
             origin = step.before.variation_id if step.before else variation_id
             merged[origin].append(call._replace(submitter=same.submitter, org_id=same.org_id))
-    # A merge is no news, unless it brings a VUS the calls of a variant that nobody had reason to look at.
+    # For the calls and votes, a merge is no news unless it brings a VUS those of a variant that nobody looked at.
     known = [
         call
         for origin, calls in merged.items()
@@ -68,14 +78,16 @@ def states(variation_id: int, steps: Sequence[Step]) -> tuple[Snapshot, Snapshot
         for call in calls
     ]
     then = [step.before for step in steps if step.before]
-    return Snapshot(known, _texts(then)), Snapshot([version.call for version in now], _texts(now))
+    parts = {None if origin == variation_id else origin: calls for origin, calls in merged.items()}
+    return Snapshot(known, _texts(then), parts), Snapshot([version.call for version in now], _texts(now))
 
 
 def _earlier_call(step: Step) -> Call | None:
     before, after = step.before, step.after
     if before and after:
         # While the new summary has no score, the old vote is left out too, or it would seem to have lapsed.
-        return before.call._replace(p_pathogenic=None if after.unread else _earlier_score(before, after))
+        score = _earlier_score(before, after) if before.voted and not after.unread else None
+        return before.call._replace(p_pathogenic=score)
     return before.call if before else None
 
 
@@ -83,28 +95,15 @@ def _earlier_score(before: Version, after: Version) -> float | None:
     """An earlier summary that was never scored is taken to score as this one does, if it had all of its evidence."""
     if before.summary == after.summary:
         return after.call.p_pathogenic
-    if before.call.p_pathogenic is None and not new_evidence(before, after):
+    if before.call.p_pathogenic is None and after.call.p_pathogenic is not None and not _says_more(after, before):
         return after.call.p_pathogenic
     return before.call.p_pathogenic
 
 
-def new_evidence(before: Version | None, after: Version) -> list[str]:
-    said = clauses((before and before.summary) or "")
-    return [sentence for sentence, _ in after.evidence if clauses(sentence) not in said]
+def _says_more(after: Version, before: Version) -> bool:
+    said = clauses(before.summary or "")
+    return any(sentence.kept and clauses(sentence.text) not in said for sentence in after.sentences)
 
 
 def _texts(versions: Sequence[Version]) -> dict[str, str]:
-    return {v.call.scv: blake2b((v.summary or "").encode(), digest_size=8).hexdigest() for v in versions}
-
-
-def deciding_sentences(before: Version | None, after: Version) -> list[str]:
-    """Two sentences, in their order: new evidence first, then what points the call's way."""
-    wanted = "benign" if after.call.label == Label.BENIGN else "pathogenic"
-    new = new_evidence(before, after)
-    evidence = after.evidence
-    best = sorted(evidence, key=lambda pair: (pair[0] not in new, pair[1] != wanted))[:2]
-    chosen = [sentence for sentence, direction in evidence if (sentence, direction) in best][:2]
-    if not chosen and after.summary:
-        # A digest doesn't wait for the summaries that cannot vote. Labs give their grounds at the end.
-        chosen = [after.summary[start:end] for start, end in spans(after.summary)[-2:]]
-    return [shorten(clean(sentence), SENTENCE_LENGTH, placeholder=" ...") for sentence in chosen]
+    return {v.call.scv: blake2b(v.summary.encode(), digest_size=8).hexdigest() for v in versions if v.summary}

@@ -435,7 +435,8 @@ create table panel (
     org_name text,
     reported_release integer not null default 0,  -- release.id up to which changes have been reported
     reported_threshold real,                      -- the threshold at its last digest
-    created_at timestamptz not null default now()
+    created_at timestamptz not null default now(),
+    searched_release integer not null default 0   -- release.id last searched for changes of class while scores were missing
 );
 create unique index panel_name on panel (lower(name));
 
@@ -534,8 +535,10 @@ create table digest (
     headline text not null,
     notes text[] not null default '{}',
     created_at timestamptz not null default now(),
+    settled boolean not null default false,  -- the dismissed and snoozed variants among its rows have been brought back
     unique (panel_id, key)
 );
+create index digest_unsettled on digest (panel_id) where not settled;
 
 -- A digest's rows. They keep what they said, whatever becomes of the variant.
 create table alert (
@@ -551,10 +554,23 @@ create table alert (
     score real,
     scv text,                   -- the deciding submission
     sentences text[] not null,
+    former_status text,         -- at the digest before, or `absent`. This and `status` are null in the rows of 0.1.0
+    status text,                -- at this digest, or `withdrawn`
+    moved_by text[] not null default '{}',  -- the labs that moved the status or, if it stayed, raised the alert
+    direction text check (direction in ('pathogenic', 'benign')),
+    listed boolean not null default false,  -- it is on the panel's list of variants
     primary key (digest_id, position),
     unique (digest_id, variation_id)
 );
 create index on alert (panel_id, variation_id);
+
+-- The changes of class in a panel's genes that a digest counted in one line. They are no alerts.
+create table counted_change (
+    like alert,
+    tally text not null check (tally in ('new_pathogenic', 'benign')),  -- which line
+    primary key (digest_id, position),
+    foreign key (digest_id) references digest on delete cascade
+);
 
 -- The score that a changed submission had just before its change, until every panel has had that release.
 create table earlier_score (
@@ -564,12 +580,13 @@ create table earlier_score (
     primary key (release_id, scv)
 );
 
--- A changed summary that had no score when its digest went out. The next digest judges it.
+-- A changed summary that had no score when its digest went out. A second digest judges it, once it has one.
 create table unjudged (
     panel_id integer not null references panel on delete cascade,
     scv text collate "C" not null,
-    summary text,  -- what its vote rested on at the digest before, if it voted
+    summary text,  -- its text at the digest before
     p_pathogenic real,
+    voted boolean not null default true,  -- it was a VUS call then, so that text's score was a vote
     primary key (panel_id, scv)
 );
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 from vuswatch_core.jobs.ledger import SCORE, Job
-from vuswatch_core.review import recheck
 from vuswatch_core.store.database import Store
 from vuswatch_workers.alert import alert
 from vuswatch_workers.context import Commit, Context
@@ -25,6 +24,5 @@ JOBS: dict[str, Callable[[Context, Job], Commit]] = {
 CHORES: list[Callable[[Store], None]] = [
     alert,
     switch_model,
-    recheck.chore,
     follow_up,
 ]

@@ -106,7 +106,7 @@ def until(condition):
 
 
 def raise_one(weeks, headline="News"):
-    history.record(weeks.db, weeks.panel.id, "notice", headline, headline, [])
+    history.record(weeks.db, weeks.panel.id, kind="notice", key=headline, headline=headline, notes=[])
 
 
 def waiting(weeks):

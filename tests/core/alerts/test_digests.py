@@ -18,7 +18,7 @@ from vuswatch_core.review.panel_edits import save
 LOW, HIGH = sub(1, 1, summary=text(0.1)), sub(1, 1, summary=text(0.9))
 OLD_HIGH = sub(2, 2, summary=text(0.95))
 ELSEWHERE = sub(3, 3, summary=text(0.1), genes=("GENE2",))
-MORE = "The variant segregated with disease in three affected relatives."
+MORE = "The variant has been reported in three unrelated affected individuals."
 
 
 def shown(weeks):
@@ -31,7 +31,7 @@ def test_a_first_load_then_news_then_a_quiet_week(weeks):
     assert shown(weeks) == (
         "heart: 1 variant to review in the ClinVar release of 2025-01-15.\n\n"
         "1. NM_000001.1(GENE1):c.3A>G (p.Lys1Arg)\n"
-        "New high vote (0.90) from Example Lab 1.\n"
+        "New high vote (0.90) from Example Lab 1. Still VUS.\n"
         '"This variant is absent from large population databases."\n'
         '"Functional studies measured p900b0 activity in cells from affected individuals."\n'
         "https://vus.example/panels/heart/variants/1\n\n"
@@ -161,8 +161,10 @@ def test_a_failed_job_is_listed_and_its_alert_comes_after_the_retry(weeks, chang
     assert "Scoring FAILED for 2 VUS submissions (SCV000000001, SCV000000002)" in shown(weeks)
     assert weeks.load(*poisoned) == {3: "withdrawn"}
     ledger.retry(weeks.db)
+    if changes_again:
+        weeks.load(HIGH, poisoned[1], score=False)
     drain(weeks.store, Cured())
-    assert weeks.load(HIGH if changes_again else poisoned[0], poisoned[1]) == {1: "high_vote"}
+    assert weeks.news() == {1: "high_vote"}
     assert weeks.load(HIGH if changes_again else poisoned[0], poisoned[1]) == {}
 
 
@@ -204,12 +206,13 @@ def test_a_change_of_model_waits_for_the_digest_and_raises_nothing(weeks):
     assert weeks.load(HIGH, *others, sub(3, 2, summary=text(0.2), lab=2)) == {}
 
 
-def test_a_flip_back_is_quiet_for_90_days(weeks):
+def test_a_flip_back_is_quiet_for_90_days_while_the_status_stays(weeks):
+    others = [sub(2, 1, "Benign", lab=2), sub(3, 1, lab=3)]
     called = sub(1, 1, "Pathogenic")
-    weeks.load(LOW)
-    assert weeks.load(called) == {1: "pathogenic_call"}
-    assert [weeks.load(state) for state in (LOW, called, LOW)] == [{}, {}, {}]
-    assert weeks.load(called, days=84) == {1: "pathogenic_call"}
+    weeks.load(LOW, *others)
+    assert weeks.load(called, *others) == {1: "pathogenic_call"}
+    assert [weeks.load(state, *others) for state in (LOW, called, LOW)] == [{}, {}, {}]
+    assert weeks.load(called, *others, days=84) == {1: "pathogenic_call"}
 
 
 @pytest.mark.parametrize("tabular", [False, True])
@@ -221,7 +224,7 @@ def test_our_organisation_is_followed_through_a_new_name_and_on_any_gene(weeks, 
     mine = sub(5, 1, summary=text(0.9), lab=7, submitter="Our New Name")
     theirs = sub(4, 3, "Benign", text(0, 0.9), day="2025-01-01", genes=("GENE2",))
     assert weeks.load(LOW, ours, mine, theirs, tabular=tabular) == {3: "contradicted"}
-    assert "Your call (likely pathogenic) is contradicted by Example Lab 1 (benign, 2025-01-01)." in shown(weeks)
+    assert "; your call (likely pathogenic) is contradicted by Example Lab 1 (benign, 2025-01-01)." in shown(weeks)
 
 
 def test_an_alerted_or_taken_variant_is_followed_to_its_end_and_through_a_merge(weeks):
@@ -242,6 +245,7 @@ def test_a_pathogenic_call_that_moves_to_a_vus_is_news(weeks):
     weeks.load(LOW, called, stays, other, merging)
     after = [LOW, replace(called, variant=1), stays, replace(other, merged_variants=(5,)), replace(merging, variant=4)]
     assert weeks.load(*after) == {1: "pathogenic_call", 4: "pathogenic_call"}
+    assert "VariationID 5, which was P/LP, is merged into it" in shown(weeks)
 
 
 def test_twenty_rows_by_urgency_then_the_rest_and_a_folded_rewording(weeks):
@@ -274,7 +278,11 @@ def test_a_new_uncited_paper_is_a_line_in_one_digest(weeks, monkeypatch):
     for expected in (1, 0):
         weeks.load(cites, score=False)
         digests.raise_digests(weeks.db)
-        assert len(weeks.last["notes"]) == shown(weeks).count("An assay (PMID 22222222). http") == expected
+        assert (
+            len(weeks.last["notes"])
+            == shown(weeks).count("An assay (PMID 22222222).\nhttps://vus.example/")
+            == expected
+        )
 
 
 def test_workers_that_race_raise_one_digest(weeks):
@@ -313,7 +321,7 @@ def test_without_a_model_panels_are_told_and_still_hear_of_a_change_of_class(wee
     weeks.load(LOW, other)
     weeks.load(HIGH, replace(other, classification="Pathogenic"), score=False)
     assert notices(weeks, "update job set error = 'the model is away' where kind = 'score'") == []
-    (failed,) = notices(weeks, "update scoring_outage set since = now() - interval '25 hours'")
+    (failed,) = notices(weeks, "update scoring_outage set since = now() - interval '2 hours'")
     assert failed.startswith("FAILED: no summary has been scored")
     assert weeks.news() == {2: "pathogenic_call"}
     assert weeks.load(HIGH, replace(other, classification="Pathogenic")) == {1: "high_vote"}

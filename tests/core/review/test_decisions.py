@@ -102,13 +102,77 @@ def test_a_dismissed_variant_returns_and_says_why(db, panel, week):
     )
     assert {row["variation_id"]: row["returned_for"] for row in rows(db, panel, state="returned")} == {
         1: ["new lab: Example Lab 2 (Uncertain significance)"],
-        2: ["new class: Example Lab 1 now says Likely pathogenic"],
-        3: [f"new evidence sentence from Example Lab 1: {SEGREGATION}"],
+        2: [
+            "was VUS, now P/LP: Example Lab 1 now calls it likely pathogenic",
+            "new class: Example Lab 1 now says Likely pathogenic",
+        ],
+        3: [
+            "Example Lab 1 adds segregation evidence that no lab had",
+            f"new evidence sentence from Example Lab 1: {SEGREGATION}",
+        ],
         4: ["new PMID: 1234567"],
     }
     assert ids(db, panel) == [1, 3, 4]
     decisions.decide(db, panel.id, "ada", Decision(Verb.DISMISS, [3], "Seen again"))
     assert ids(db, panel, state="dismissed") == [3]
+
+
+def returned_for(db, panel, week, before, after):
+    week(*before)
+    decisions.decide(db, panel.id, "ada", Decision(Verb.DISMISS, [1], "Seen"))
+    week(*after)
+    (row,) = rows(db, panel, state="returned")
+    return row["returned_for"]
+
+
+def test_it_returns_when_a_lab_adds_what_another_lab_had(db, panel, week):
+    first, second = sub(1, 1, summary=text(0.1, extra=SEGREGATION)), sub(2, 1, summary=text(0.1), lab=2)
+    assert returned_for(db, panel, week, [first, second], [first, replace(second, summary=first.summary)]) == [
+        f"new evidence sentence from Example Lab 2: {SEGREGATION}"
+    ]
+
+
+@pytest.mark.parametrize("number", [2, 4], ids=["the same SCV", "a new SCV"])
+def test_it_returns_when_a_lab_that_had_that_class_for_another_condition_upgrades(db, panel, week, number):
+    others = [sub(1, 1, "Likely pathogenic", day="2019-01-01", condition="Another syndrome"), sub(3, 1, lab=2)]
+    assert returned_for(db, panel, week, [*others, sub(2, 1)], [*others, sub(number, 1, "Likely pathogenic")]) == [
+        "new class: Example Lab 1 now says Likely pathogenic"
+    ]
+
+
+def test_it_returns_when_the_evidence_shares_a_sentence_with_a_verdict(db, panel, week):
+    both = "This variant is classified as uncertain because it was reported in nine unrelated affected individuals."
+    after = replace(ONE, summary=text(0.9, extra=both))
+    assert returned_for(db, panel, week, [ONE], [after]) == [f"new evidence sentence from Example Lab 1: {both}"]
+
+
+def test_any_alert_brings_it_back_even_one_for_what_is_gone(db, panel, week):
+    assert returned_for(db, panel, week, [sub(1, 1, "Pathogenic"), TWO], [TWO]) == [
+        "was P/LP, now withdrawn: Example Lab 1's call (pathogenic) is gone"
+    ]
+    decisions.decide(db, panel.id, "ada", Decision(Verb.DISMISS, [1], "Seen again"))
+    week(TWO)
+    assert ids(db, panel, state="dismissed") == [1]
+
+
+def test_it_returns_once_with_all_its_reasons_and_the_weightiest_first(db, store, panel, week):
+    week(low := sub(1, 1, summary=text(0.1)))
+    decisions.decide(db, panel.id, "ada", Decision(Verb.SNOOZE, [1]))
+    after = [replace(low, summary=text(0.9), pmids=(1234567,)), sub(2, 1, lab=2), sub(3, 1, "Pathogenic", lab=3)]
+    ingest(store, week.file(after), Options())
+    assert rows(db, panel, state="returned")[0]["returned_for"][0] == "new lab: Example Lab 3 (Pathogenic)"
+    drain(store)
+    alerted, *lines = rows(db, panel, state="returned")[0]["returned_for"]
+    assert alerted == (
+        "was VUS, now conflicting: Example Lab 3 now calls it pathogenic; new high vote (0.90) from Example Lab 1"
+    )
+    assert [line.split(":")[0] for line in lines] == [
+        "new lab",
+        "new lab",
+        "new evidence sentence from Example Lab 1",
+        "new PMID",
+    ]
+    assert [row["verb"] for row in decisions.trail(db, panel.id)] == ["return", "snooze"]
 
 
 def test_what_changed_after_it_was_read_is_not_dismissed_unseen(db, panel, decide, week):

@@ -7,8 +7,9 @@ import typer
 from vuswatch.cli import output
 from vuswatch.cli.output import Format, FormatOption, LimitOption
 from vuswatch_core.alerts import history, message, outbox
+from vuswatch_core.alerts.events import Tally
 from vuswatch_core.alerts.settings import AlertSettings
-from vuswatch_core.errors import OutageError
+from vuswatch_core.errors import OutageError, UserError
 from vuswatch_core.panels.panel import get
 from vuswatch_core.store.database import connected, open_store
 from vuswatch_core.store.sql import Connection
@@ -23,17 +24,22 @@ def alerts(panel: PanelOption = None, form: FormatOption = Format.TABLE, limit: 
     with connected() as connection:
         rows = history.alerts(connection, _panel_id(connection, panel), limit=output.row_limit(form, limit))
     brief = ("panel", "release_date", "variation_id", "gene", "name", "score", "detail")
-    output.print_rows(rows, form, (*brief, "reason", "reasons", "scv", "sentences", "digest_id"), brief)
+    status = ("former_status", "status", "moved_by", "direction", "listed")
+    columns = (*brief, "reason", "reasons", "scv", "sentences", "digest_id", *status)
+    output.print_rows(rows, form, columns, (*brief[:5], "status", *brief[5:]))
 
 
 @app.command()
 def digests(
     id: Annotated[int | None, typer.Argument(help="Print this digest, with all its rows.")] = None,
     panel: PanelOption = None,
+    counted: Annotated[Tally | None, typer.Option(help="Print the changes that one of its lines counted.")] = None,
     form: FormatOption = Format.TABLE,
     limit: LimitOption = None,
 ) -> None:
     """List the digests and notices, newest first, or print one."""
+    if counted and id is None:
+        raise UserError("--counted needs a digest's id: `vuswatch digests` lists them")
     with connected() as connection:
         panel_id = _panel_id(connection, panel)
         if id is None:
@@ -41,7 +47,8 @@ def digests(
             rows = history.digests(connection, panel_id, output.row_limit(form, limit))
             output.print_rows(rows, form, (*brief, "release_date", "model", "notes", "created_at"), brief)
             return
-        payload = message.payload(history.digest(connection, panel_id, id), AlertSettings().public_url, limit)
+        digest = history.digest(connection, panel_id, id, counted)
+    payload = message.payload(digest, AlertSettings().public_url, limit)
     if form is Format.TABLE:
         print(message.text(payload), end="")
     else:

@@ -8,7 +8,8 @@ from vuswatch.web import pictures
 from vuswatch.web.access import Db, User, Viewed
 from vuswatch.web.rendering import page, panel_path, redirect
 from vuswatch.web.routes.queues import PAGE_ROWS, deciding
-from vuswatch_core.alerts import history
+from vuswatch_core.alerts import history, message
+from vuswatch_core.alerts.events import Tally
 from vuswatch_core.errors import UserError
 from vuswatch_core.panels import panel as panels
 from vuswatch_core.priority import listing
@@ -28,9 +29,9 @@ def visible(db: Connection, user: Account) -> list[Row]:
     return [row for row in panels.overview(db) if user.may(row["name"], PanelRole.VIEWER)]
 
 
-def found_digest(db: Connection, panel: panels.Panel, number: int) -> Row:
+def found_digest(db: Connection, panel: panels.Panel, number: int, counted: Tally | None) -> Row:
     try:
-        return history.digest(db, panel.id, number)
+        return history.digest(db, panel.id, number, counted)
     except UserError:
         raise HTTPException(404, f"{panel.name} has no digest {number}") from None
 
@@ -79,14 +80,32 @@ def digests(request: Request, db: Db, panel: Viewed) -> Response:
 
 @router.get("/panels/{panel}/digests/{number}")
 def digest(
-    request: Request, db: Db, panel: Viewed, number: int, at: PageNumber = 1, done: int | None = None
+    request: Request,
+    db: Db,
+    panel: Viewed,
+    number: int,
+    at: PageNumber = 1,
+    done: int | None = None,
+    counted: Tally | None = None,
 ) -> Response:
-    found = found_digest(db, panel, number)
+    found = found_digest(db, panel, number, counted)
     recheck_decisions(db)
     rows = found["rows"][(at - 1) * PAGE_ROWS : at * PAGE_ROWS]
     shown = [{**row, "decision": decisions.current(db, panel.id, row["variation_id"])} for row in rows]
     paged = listing.Page(shown, len(found["rows"]) > at * PAGE_ROWS, len(found["rows"]))
-    return page(request, db, "digest.html", panel, digest=found, found=paged, at=at, **deciding(db, panel, done))
+    notes = [message.split_link(note) for note in found["notes"]]
+    return page(
+        request,
+        db,
+        "digest.html",
+        panel,
+        digest=found,
+        notes=notes,
+        counted=counted,
+        found=paged,
+        at=at,
+        **deciding(db, panel, done),
+    )
 
 
 @router.get("/panels/{panel}/audit")
