@@ -1,34 +1,50 @@
-"""The Python API. Every function gives dicts with the fields of the matching command's JSON, as pandas takes them."""
+"""The Python API. Every function gives dicts with the fields of the matching command's JSON, as pandas takes them.
 
-from collections.abc import Iterable, Iterator, Sequence
+Those that take `home` read the embedded store in that folder, or without it the store that the settings name.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
+from datetime import date
 from pathlib import Path
 from typing import Any
 
-Row = dict[str, Any]
+from vuswatch_producer import releases
+
+from vuswatch_core.alerts import history
+from vuswatch_core.clinvar.records import Variant
+from vuswatch_core.errors import UserError, one_of
+from vuswatch_core.panels import resolver
+from vuswatch_core.panels.panel import get
+from vuswatch_core.priority import listing, submissions, variants
+from vuswatch_core.priority.filters import Filters, Sort
+from vuswatch_core.priority.row import TABLE_COLUMNS
+from vuswatch_core.ranking.rules import Direction
+from vuswatch_core.settings import Settings
+from vuswatch_core.store.database import connected
+from vuswatch_core.store.sql import Connection, Row
 
 
-def score(texts: Iterable[str | None], model: str | None = None, filter: str = "evidence-only") -> list[Row]:
-    """Score summaries, with no database. One row for each, in order."""
-    from vuswatch_core.errors import UserError
-    from vuswatch_core.model.checkpoint import DEFAULT_MODEL
-    from vuswatch_core.model.summaries import load_scorer, score_summaries
-    from vuswatch_core.text.prepare import Preparer
-    from vuswatch_core.text.prepared import Filter
+def _store(home: str | Path | None) -> AbstractContextManager[Connection]:
+    return connected(Settings(home=Path(home), database_url=None) if home else None)
 
-    if isinstance(texts, str):
-        raise UserError("score() takes several texts: give [text] for one")
-    # pandas has NaN for a missing text.
-    summaries = (text if isinstance(text, str) else None for text in texts)
-    results = score_summaries(summaries, Preparer(Filter(filter)), load_scorer(model or DEFAULT_MODEL))
-    return [result.as_json() for result in results]
+
+def _symbols(genes: Iterable[str]) -> list[str]:
+    return Filters(gene=[genes] if isinstance(genes, str) else list(genes)).gene
+
+
+def _checked(limit: int | None) -> int | None:
+    if limit is not None and limit < 0:
+        raise UserError(f"limit is a number of rows, not {limit}")
+    return limit
+
+
+def _only(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> list[Row]:
+    return [{column: row[column] for column in columns} for row in rows]
 
 
 def read_release(path: str | Path, variants: str | Path | None = None) -> Iterator[Row]:
     """Stream a release's submissions, with their variants' fields. An SCV in several records comes once for each."""
-    from vuswatch_producer import releases
-
-    from vuswatch_core.clinvar.records import Variant
-
     for variant, submission in releases.read_release(Path(path), Path(variants) if variants else None):
         described = variant or Variant(submission.variation_id, gene=submission.submitted_gene)
         yield {**described._asdict(), **submission._asdict()}
@@ -43,23 +59,50 @@ def rank(
     limit: int | None = None,
     home: str | Path | None = None,
 ) -> list[Row]:
-    """The prioritization table of the store that the settings name, or of the embedded one in `home`."""
-    from vuswatch_core.panels.panel import get
-    from vuswatch_core.priority import listing
-    from vuswatch_core.priority.filters import Sort
-    from vuswatch_core.priority.row import TABLE_COLUMNS
-    from vuswatch_core.ranking.rules import Direction
-    from vuswatch_core.settings import Settings
-    from vuswatch_core.store.database import connected
-
-    with connected(Settings(home=Path(home), database_url=None) if home else None) as connection:
-        chosen = get(connection, panel) if panel else None
+    """The prioritization table."""
+    with _store(home) as connection:
         rows = listing.ranked(
             connection,
-            Direction(direction),
-            genes=[genes] if isinstance(genes, str) else genes,
-            panel=chosen,
-            sort=Sort(sort),
-            limit=limit,
+            one_of(Direction, direction),
+            genes=_symbols(genes),
+            panel=get(connection, panel) if panel else None,
+            sort=one_of(Sort, sort),
+            limit=_checked(limit),
         )
-        return [{column: value for column, value in row.items() if column in TABLE_COLUMNS} for row in rows]
+        return _only(TABLE_COLUMNS, rows)
+
+
+def show(name: str | int, *, home: str | Path | None = None) -> Row:
+    """All that is known of one variant, by its VariationID or any other name."""
+    with _store(home) as connection:
+        return variants.describe(connection, resolver.find_id(connection, str(name)))
+
+
+def changes(
+    *,
+    release: str | date | None = None,
+    genes: Sequence[str] = (),
+    panel: str | None = None,
+    limit: int | None = None,
+    home: str | Path | None = None,
+) -> list[Row]:
+    """The submissions that the release of that date added, changed and removed; by default, the one loaded last."""
+    try:
+        day = date.fromisoformat(release) if isinstance(release, str) else release
+    except ValueError:
+        raise UserError(f"release is a date such as 2026-01-10, not {release!r}") from None
+    with _store(home) as connection:
+        rows = submissions.changes(
+            connection,
+            release_date=day,
+            genes=_symbols(genes),
+            panel=get(connection, panel) if panel else None,
+            limit=_checked(limit),
+        )
+        return _only(submissions.CHANGE_COLUMNS, rows)
+
+
+def alerts(*, panel: str | None = None, limit: int | None = None, home: str | Path | None = None) -> list[Row]:
+    """The alerts that were raised: the newest digest's first, and within a digest the most urgent."""
+    with _store(home) as connection:
+        return history.alerts(connection, get(connection, panel).id if panel else None, limit=_checked(limit))

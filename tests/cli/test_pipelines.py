@@ -8,14 +8,17 @@ import os
 import re
 import subprocess
 import sys
+from datetime import date
 from pathlib import Path
 
 import pysam
 import pytest
 
+import vuswatch
 from deploy.stack import SEARCH_PATH
-from tests.support.releases import FLAGGED, sub, text
+from tests.support.releases import EXPERT, FLAGGED, sub, text, vcv
 from tests.support.review import Weeks, add_panel
+from tests.support.scoring import load
 from vuswatch_core.priority import vcf
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "pipelines.md").read_text()
@@ -109,3 +112,38 @@ def test_exports_have_the_alleles_and_what_labs_said(loaded, cli, tmp_path):
 def test_a_panel_chooses_the_rows(loaded, cli, command):
     rows = json.loads(cli(command, "--panel", "heart", "--format", "json").stdout)
     assert [row["variation_id"] for row in rows] == [1, 1, 1, 2, 3]
+
+
+def test_python_gives_what_the_commands_print(loaded, store, cli, tmp_path):
+    def same(result, *command):
+        return result and json.loads(json.dumps(result, default=str)) == json.loads(cli(*command).stdout)
+
+    assert same(vuswatch.show(1), "show", "1", "--json")
+    assert vuswatch.show("GENE1 c.3A>G")["variation_id"] == 1
+    assert same(vuswatch.changes(release="2025-01-11", panel="heart"), "changes", "--panel=heart", "--format=json")
+    assert [row["variation_id"] for row in vuswatch.changes(genes="gene2")] == [4]
+
+    upgraded = sub(4, 2, "Pathogenic", review=EXPERT, day="2025-01-12")
+    load(store, vcv(tmp_path / "next.xml", "2025-01-18", [upgraded]), allow_removals=True)
+    assert vuswatch.alerts(panel="heart", limit=1)[0]["release_date"] == date(2025, 1, 18)
+    assert 2 in [row["variation_id"] for row in vuswatch.alerts()]
+
+
+@pytest.mark.parametrize(
+    ("function", "arguments", "cause"),
+    [
+        ("show", {"name": 99}, "not in the store"),
+        ("changes", {"release": "last week"}, "a date such as"),
+        ("changes", {"limit": -1}, "number of rows"),
+        ("alerts", {"panel": "lung"}, "no panel named"),
+        ("rank", {"direction": "up"}, "pathogenic, benign"),
+    ],
+)
+def test_python_names_bad_input(store, function, arguments, cause):
+    with pytest.raises(vuswatch.UserError, match=cause):
+        getattr(vuswatch, function)(**arguments)
+
+
+def test_importing_the_package_loads_no_function_of_the_api():
+    script = "import sys, vuswatch; print('psycopg' in sys.modules); vuswatch.rank; print('nltk' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["False", "False"]
