@@ -8,7 +8,7 @@ from vuswatch.cli.evidence import evidence_lines
 from vuswatch.cli.output import note, print_json
 from vuswatch_core.files.export import NOTICE, printable
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # `rank` and `show` have no other use for the producer, which is slow to import
     from vuswatch_producer.ingest import Report
 
 _TERMS_SHOWN = 10

@@ -69,7 +69,7 @@ def list_outbox(
     with open_store(if_missing="refuse") as store, store.connect() as connection:
         panel_id = _panel_id(connection, panel)
         if send:
-            from vuswatch_workers.alert import finish
+            from vuswatch_workers.alert import finish  # it would double the start of the other commands here
 
             outbox.retry_now(connection)
             finish(store)
