@@ -37,11 +37,14 @@ def test_text_stays_text_on_every_page(client, db, week):
     base = "/panels/R%26D%20%28new%29"
     client.submit(f"{base}/decide", verb="dismiss", variation_ids=1, note=MARKUP)
     digest = history.digests(db, panel.id)[0]["id"]
-    own = (*PAGES, "/variants/1", f"/digests/{digest}", f"?gene={MARKUP}&consequence={MARKUP}")
+    own = (*PAGES, "/variants/1", f"/digests/{digest}", f"?consequence={MARKUP}")
     for path in (*SITE, "/variants/1", f"/releases/{week.day}", *(base + page for page in own)):
         reply = client.get(path)
         assert reply.status_code == 200 and "<img src=x" not in reply.text.lower(), path
         assert not re.search(r' style=|<script>|src="http', reply.text), path
+    mistyped = client.get(f"{base}?gene={MARKUP}")
+    assert mistyped.status_code == 400 and "<img src=x" not in mistyped.text.lower()
+    assert "Did you mean GENE1" in client.get("/search?q=GEEN1").text
     page = client.get(f"{base}/variants/1").text
     assert "&lt;img src=x" in page and "<b>K1R</b> abolished" in page and "No submission cites it" in page
 

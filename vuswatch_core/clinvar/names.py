@@ -96,7 +96,7 @@ _TOKEN = re.compile(
         (?P<number>\d{{1,12}})(?:\.\d+)?
     | (?P<accession>(?:[NXY][CGMPRTW]_\d+|ENS[TP]\d+)(?:\.\d+)?|LRG_\d+(?:[tp]\d+)?
         | (?:[A-Z]{{1,2}}\d{{5,6}}\.\d+|[OPQ]\d[A-Z\d]{{3}}\d(?:-\d+)?|A\d[A-Z\d]{{4}}\d[A-Z\d]{{2}}\d)(?=:[cgmnp]\.))
-    | (?P<remark>(?:exon|intron)\ ?\d+|(?:het|hom|hemi)(?:(?:ero|o)?zygo\w+)?|VUS|LP|LB)
+    | (?P<remark>(?:exon|intron|class)\ ?\d+|(?:het|hom|hemi)(?:(?:ero|o)?zygo\w+)?|VUS|LP|LB)
     )(?![A-Z0-9])
     | (?P<word>HGNC:\d+|[^\s:;,|()\[\]]+)""",
     re.VERBOSE | re.I | re.A,
@@ -114,7 +114,9 @@ def tidy(text: str) -> str:
     plain = text
     if not (text.isascii() and text.isprintable()):
         plain = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).translate(_DASHES)
-    plain = " ".join(plain.replace("&gt;", ">").split()).removeprefix("- ").strip(_AROUND).lstrip("* ")
+    plain = (
+        " ".join(plain.replace("&gt;", ">").replace("%3D", "=").split()).removeprefix("- ").strip(_AROUND).lstrip("* ")
+    )
     # A star after a residue's number is a stop, and elsewhere a footnote mark.
     return plain.rstrip("*" + _AROUND) if plain.endswith("*") and not _ENDS_IN_STOP.search(plain[-40:]) else plain
 
@@ -142,7 +144,7 @@ def parse(text: str) -> Name:
 
 def _parse(text: str) -> Name:
     text = tidy(text)
-    if number := re.fullmatch(r"0*([1-9][0-9]{0,8})(?:\.[0-9]+)?", text):
+    if number := re.fullmatch(r"0*([1-9][0-9]{0,8})(?:\.[0-9]{1,2})?", text):
         return Name(text=text, parts=(Identifier(Registry.VARIATION, int(number[1])),))
     try:
         if len(text) > MAX_LENGTH:

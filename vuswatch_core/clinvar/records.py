@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from vuswatch_core.clinvar.vocabulary import Kind, Label, review, term
 
-MAX_PANEL_GENES = 1_000_000
 LARGE_BASES = 500_000
 """A variant that is longer than this, and spans several genes, belongs only to the list of the gene in its name."""
 

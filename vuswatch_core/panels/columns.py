@@ -5,10 +5,11 @@ from collections.abc import Callable, Sequence
 from enum import Enum, auto
 
 from vuswatch_core.clinvar import genes, genome
+from vuswatch_core.clinvar.hgvs import protein_change
 from vuswatch_core.clinvar.names import SYMBOL, Change, Identifier, Registry, parse, tidy
 from vuswatch_core.files import Table, fold
 from vuswatch_core.panels.entries import is_date, is_number
-from vuswatch_core.panels.freeform import NOT_SYMBOLS
+from vuswatch_core.panels.freeform import LIKE_A_VARIANT, NOT_SYMBOLS
 
 
 class Column(Enum):
@@ -65,7 +66,7 @@ POSITIONAL = (Column.CHROMOSOME, Column.POSITION, Column.REF, Column.ALT)
 
 _SAMPLE = 200
 _BASES = re.compile(r"[ACGTN]+|[-0]", re.I)
-_ACCESSION = re.compile(r"(?:[NX][MRPG]_\d+|ENS[TP]\d+)(?:\.\d+)?|LRG_\d+(?:t\d+)?", re.I)
+ACCESSION = re.compile(r"(?:[NX][CMRPG]_\d+|ENS[TP]\d+)(?:\.\d+)?|LRG_\d+(?:t\d+)?", re.I)
 _BUILD_IN_HEADER = re.compile(r"\(?(?:grch3[78]|hg19|hg38)\)?")
 _BY_REGISTRY = {Registry.VARIATION: Column.VARIATION_ID, Registry.DBSNP: Column.RSID}
 _BY_PREFIX = {"p": Column.PROTEIN, "g": Column.GENOMIC, "m": Column.GENOMIC}
@@ -76,7 +77,7 @@ def chromosome(cell: str) -> str | None:
 
 
 def is_transcript(cell: str) -> bool:
-    return bool(_ACCESSION.fullmatch(cell))
+    return bool(ACCESSION.fullmatch(cell)) and not cell.upper().startswith("NC")
 
 
 def _is_symbol(cell: str) -> bool:
@@ -86,13 +87,13 @@ def _is_symbol(cell: str) -> bool:
 
 # What most cells must be for a header to be believed: `Gene` can hold full names, and `Reference` citations.
 _CHECKS: dict[Column, Callable[[str], object]] = {
-    Column.TRANSCRIPT: _ACCESSION.search,
+    Column.TRANSCRIPT: ACCESSION.search,
     Column.NAME: lambda cell: not is_number(cell) and re.search(r"\d", cell),
     Column.CODING: lambda cell: not is_number(cell) and re.search(r"\d", cell),
     Column.PROTEIN: lambda cell: not is_number(cell) and re.search(r"\d", cell),
     Column.BUILD: lambda cell: genome.named_build(cell) or cell in ("37", "38"),
     Column.CHROMOSOME: chromosome,
-    Column.POSITION: lambda cell: re.fullmatch(r"[\d,. ']+", cell),
+    Column.POSITION: lambda cell: re.fullmatch(r"[\d,.\s'\u2019]+", cell),
     Column.REF: _BASES.fullmatch,
     Column.ALT: lambda cell: _BASES.fullmatch(re.split("[,/]", cell)[0]),
     Column.GENE: _is_symbol,
@@ -119,7 +120,18 @@ def recognise(table: Table) -> tuple[dict[Column, int], list[int]]:
     if not all(column in found for column in POSITIONAL):
         found = {column: place for column, place in found.items() if column not in POSITIONAL[1:]}
         found |= _positional(samples)
+    if Column.GENE in found and Column.ALT not in found and not any(column in found for column in _OF_NAMES):
+        informal = (
+            place for place, cells in enumerate(samples) if place not in found.values() and _most(cells, _is_informal)
+        )
+        if (named := next(informal, None)) is not None:
+            found[Column.NAME] = named
     return found, unread
+
+
+def _is_informal(cell: str) -> bool:
+    """Such as `185delAG` or `H63D`. These count only in a table that has genes, and nothing better beside them."""
+    return len(cell) < 40 and bool(LIKE_A_VARIANT.search(cell) or protein_change(f"p.{cell}"))
 
 
 _OF_NAMES = (Column.NAME, Column.CODING, Column.PROTEIN, Column.GENOMIC, Column.VARIATION_ID, Column.RSID)

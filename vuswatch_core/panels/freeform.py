@@ -13,9 +13,11 @@ NOT_SYMBOLS = frozenset({"AD", "AR", "XL", "XLR", "XLD", "YES", "NO", "TRUE", "F
 """Common in remarks and in a list's other columns. AR is a gene too, and is taken as one where a gene stands."""
 BARE_NUMBER = "a bare number is a VariationID only under a header that says so, or in a list of nothing else"
 
+THOUSANDS = "one number or several? Write each id with no thousands mark, on a line of its own"
+
 _NUMBERING = re.compile(r"^\s*\d{1,4}[.)]\s+(?=\w)")
-_SEPARATOR = re.compile(r"[,;|\n\t](?![^()\[\]]{0,200}[)\]])(?!\[)")
-_LIKE_A_VARIANT = re.compile(r"\d(?:del|dup|ins)|\d ?[ACGT] ?-?>|\b[cgmnp]\.[\w(\[*-]|\bIVS ?\d|\d-[BK][PB]\b", re.I)
+_SEPARATOR = re.compile(r"[,;|\n\t](?![^()\[\]]{0,200}[)\]])(?!\[)|\s(?:[/+&]|and)\s(?=[cnp]\.)")
+LIKE_A_VARIANT = re.compile(r"\d(?:del|dup|ins)|\d ?[ACGT] ?-?>|\b[cgmnp]\.[\w(\[*-]|\bIVS ?\d|\d-[BK][PB]\b", re.I)
 _TITLE_WORD = re.compile(r"\b(panels?|genes?|list|variants|exported|version)\b", re.I)
 _REMARK = re.compile(r"\s\(([^()]*)\)|\s-\s(.*)")
 _PASSED_OVER = "it stands in a title, label or remark: to watch it as a gene, give it a line of its own"
@@ -38,11 +40,13 @@ def from_lines(rows: list[Row], holds: Holds, notes: list[str]) -> list[Entry]:
             notes.append(f"took line {line} for a title: {text[:60].strip()!r}")
             found = [unreadable(word, _PASSED_OVER) for word in _words(text) if word.isupper() and _is_gene(word)]
             heading = text if line + 1 == begins else None
+        elif len(lines) > 1 and has_thousands_marks(text.replace(", ", ",")):
+            found = [unreadable(text, THOUSANDS)]
         else:
             found = line_entries(text, holds)
         entries += [replace(each, line=line) for each in found]
     # Other numbers than VariationIDs come in lists too: positions, row numbers and other databases' ids.
-    only_ids = all(re.fullmatch(r"VCV\d+", each.key) for each in entries)
+    only_ids = all(re.fullmatch(r"VCV\d+", each.key) or each.problem == THOUSANDS for each in entries)
     if only_ids and (heading is None or re.search(r"(?i)varia|clinvar", heading)):
         return entries
     return [
@@ -56,7 +60,10 @@ def from_lines(rows: list[Row], holds: Holds, notes: list[str]) -> list[Entry]:
 def line_entries(line: str, holds: Holds) -> list[Entry]:
     """A line holds one entry or several, perhaps with a number or a label before them, or a remark after."""
     text = _NUMBERING.sub("", line).split(" #")[0]
-    found = []
+    number, _, rest = text.strip().partition(" ")
+    if number.isdecimal() and not _is_complete(text) and _is_complete(rest) and not is_number(rest):
+        text = rest
+    found: list[Entry] = []
     for piece in _pieces(text, holds):
         if holds is Holds.VARIANTS or _is_variant(piece, holds):
             found += map(variant, _split_at_spaces(piece))
@@ -68,6 +75,10 @@ def line_entries(line: str, holds: Holds) -> list[Entry]:
 def cut(text: str) -> list[str]:
     """At commas, semicolons and bars, except within brackets."""
     return [piece for piece in map(tidy, _SEPARATOR.split(text)) if piece.lower() not in ("", "-", "n/a")]
+
+
+def has_thousands_marks(text: str) -> bool:
+    return bool(re.fullmatch(r"\d{1,3}(?:[\s,.'\u2019]\d{3}){1,2}", text))
 
 
 def _is_complete(text: str) -> bool:
@@ -96,13 +107,13 @@ def _begins_list(text: str, holds: Holds) -> bool:
 def _is_title(text: str) -> bool:
     """Of a line above the list. One short word may be a gene in lower case, or a variant's name that lacks a part."""
     words = _words(text)
-    return not _LIKE_A_VARIANT.search(text) and (len(words) > 1 or len(text) > 8 or text.istitle())
+    return not LIKE_A_VARIANT.search(text) and (len(words) > 1 or len(text) > 8 or text.istitle())
 
 
 def _pieces(text: str, holds: Holds) -> list[str]:
     """The line, cut at its commas and semicolons, except within a name such as `ABC1, c.100C>T; p.Arg34Trp`."""
     parts = cut(text)
-    if len(parts) == 1 or (holds is not Holds.VARIANTS and not _LIKE_A_VARIANT.search(text)):
+    if len(parts) == 1 or (holds is not Holds.VARIANTS and not LIKE_A_VARIANT.search(text)):
         return parts
     pieces: list[str] = []
     for piece in parts:
@@ -137,7 +148,7 @@ def _is_variant(piece: str, holds: Holds) -> bool:
     # `ABC1 C1R` could be read as a gene with a protein change.
     if len(words) > 1 and all(map(genes.meanings, words)):
         return False
-    return _is_complete(piece) or all(map(_is_complete, words)) or bool(_LIKE_A_VARIANT.search(piece))
+    return _is_complete(piece) or all(map(_is_complete, words)) or bool(LIKE_A_VARIANT.search(piece))
 
 
 def _split_at_spaces(piece: str) -> list[str]:

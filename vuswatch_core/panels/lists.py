@@ -21,6 +21,7 @@ from vuswatch_core.panels.table_rows import Columns
 MAX_BYTES = 50_000_000
 MAX_ENTRIES = 100_000
 
+_SECOND_VARIANT = "it is in a second column of variants: give each variant a row of its own"
 _RATING_COLUMNS = ("gel status", "confidence level")
 _COMPOUND = re.compile(r"\b[cgmnp]\.(?:\[[^\[\]\n]{0,200}\](?:;(?=\[))?)+|\(;\)")
 _KEPT_SEMICOLON = "\u037e"
@@ -194,6 +195,11 @@ def _from_table(table: Table, reading: Reading, notes: list[str]) -> list[Entry]
         for each in table_rows.entries(table, row, found, holds)
     )
     entries = _well_rated(rated, reading, notes)
+    # A compound heterozygote's second variant may be in another gene, so it can't take the first one's.
+    for place in unread if holds is Holds.VARIANTS else ():
+        if re.search(r"(?i)(?<!\d)2\b|second", table.header.cells[place]):
+            filled = (row for row in rows if row.cells[place].lower() not in columns.MISSING)
+            entries += [replace(unreadable(row.cells[place], _SECOND_VARIANT), line=row.line) for row in filled]
     placed_only = [each for each in entries if len(parse(each.text).parts) == 1 and lacks_build(each.text)]
     if not reading.build and len(placed_only) * 2 > len(entries):
         raise UserError(f"{table.name} does not say its genome build: give --build GRCh37 or --build GRCh38")

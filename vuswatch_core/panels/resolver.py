@@ -126,8 +126,8 @@ class _Case:
             return Resolution(outcome=Outcome.AMBIGUOUS, candidates=_ids(agreed), note=note)
         if doubt := self._doubt(agreed[0], found[agreed[0]]):
             return Resolution(outcome=Outcome.AMBIGUOUS, candidates=_ids(agreed), note=f"{doubt}: {_list(agreed)}")
-        note = "; ".join(self._notes(agreed[0], found[agreed[0]])) or None
-        return Resolution(outcome=Outcome.MATCHED, variation_id=_ids(agreed)[0], note=note)
+        notes = "; ".join(self._notes(agreed[0], found[agreed[0]]))
+        return Resolution(outcome=Outcome.MATCHED, variation_id=_ids(agreed)[0], note=notes or None)
 
     def _found(self) -> dict[KnownVariant, Fit]:
         return next(filter(None, map(self.fitting.get, self.leading)), {})

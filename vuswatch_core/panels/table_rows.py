@@ -8,9 +8,9 @@ from itertools import islice
 from vuswatch_core.clinvar import genes, genome, hgvs
 from vuswatch_core.clinvar.names import SEVERAL_VARIANTS, SYMBOL, Change, parse, tidy
 from vuswatch_core.files import Row, Table
-from vuswatch_core.panels.columns import MISSING, POSITIONAL, Column, chromosome, is_transcript
+from vuswatch_core.panels.columns import ACCESSION, MISSING, POSITIONAL, Column, chromosome, is_transcript
 from vuswatch_core.panels.entries import Entry, Holds, Kind, gene, is_number, unreadable, variant
-from vuswatch_core.panels.freeform import cut, line_entries
+from vuswatch_core.panels.freeform import cut, has_thousands_marks, line_entries
 
 Columns = dict[Column, int]
 
@@ -108,6 +108,8 @@ def _names_one_allele(text: str) -> bool:
 def _names(column: Column, cell: str, filled: dict[Column, str]) -> list[str]:
     """The variants that a cell names, each with the prefix that its column implies."""
     if column in _PREFIXES:
+        if has_thousands_marks(cell):
+            return [f"id {cell}"]  # not understood, as it could be one id or two
         ids = [word for word in re.split(r"[\s,;|&]+", cell) if word]
         if all(map(is_number, ids)):
             return [_PREFIXES[column] + word.removesuffix(".0") for word in ids]
@@ -124,7 +126,9 @@ def _names(column: Column, cell: str, filled: dict[Column, str]) -> list[str]:
         return [_synonyms(pieces)]
     parsed = [parse(f"ABC1 {piece}" if re.match(r"[cnp]\.", piece) else piece) for piece in pieces]
     changes = [name.parts[0] for name in parsed if name.parts and isinstance(name.parts[0], Change)]
-    if _are_synonyms(changes):
+    # ANNOVAR names a variant on each transcript of its gene.
+    of_one_gene = len({name.gene for name in parsed}) == 1 and parsed[0].gene and re.match(r"[\w-]+:[NXE]", pieces[0])
+    if _are_synonyms(changes) or (of_one_gene and len({change.accession for change in changes}) == len(pieces)):
         return [_synonyms(pieces)]
     together = ", ".join(pieces)
     if len(changes) < len(pieces) and not all(name.parts for name in parsed):
@@ -145,7 +149,7 @@ def _are_synonyms(changes: list[Change]) -> bool:
 
 def _synonyms(pieces: list[str]) -> str:
     """Of one variant's names on many sequences, as ClinGen exports them, a few on RefSeq's transcripts and builds."""
-    by_accession = {re.split(r"[:(]", piece)[0]: piece for piece in pieces if ":" in piece}
+    by_accession = {found[0]: piece for piece in pieces if (found := ACCESSION.search(piece))}
     best = sorted(by_accession, key=lambda on: (on not in genome.CONTIGS, not on.startswith("NM"), not genes.mane(on)))
     usable = (by_accession[accession] for accession in best if not parse(by_accession[accession]).problem)
     return " ".join(islice(usable, _MOST_SYNONYMS)) or pieces[0]
@@ -161,7 +165,7 @@ def _build(cells: dict[Column, str]) -> str:
 def _positions(cells: dict[Column, str]) -> list[str]:
     """ANNOVAR and MAF write `-` for the empty side of an indel, and place an insertion after its start."""
     on = f"{_build(cells)}{chromosome(cells[Column.CHROMOSOME]) or cells[Column.CHROMOSOME]}"
-    start = re.sub(r"\.0$|[,. ']", "", cells[Column.POSITION])
+    start = re.sub(r"\.0$|[,.\s'\u2019]", "", cells[Column.POSITION])
     ref = cells[Column.REF].upper()
     names = []
     for alt in re.split("[,/]", cells[Column.ALT].upper()):

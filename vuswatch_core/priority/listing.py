@@ -14,6 +14,7 @@ from psycopg.pq import TransactionStatus
 
 from vuswatch_core.clinvar.calls import Call, aggregate
 from vuswatch_core.clinvar.vocabulary import Label
+from vuswatch_core.panels.gene_resolver import known_genes
 from vuswatch_core.panels.panel import Panel
 from vuswatch_core.priority.filters import DecisionState, Filters, Sort, View
 from vuswatch_core.priority.row import QueueRow, queue_row
@@ -54,9 +55,10 @@ def one_snapshot(connection: Connection) -> Iterator[None]:
 
 def _parameters(connection: Connection, filters: Filters, view: View) -> Row:
     """The values of the `passing` query. A filter that is null is not applied."""
+    genes = known_genes(connection, filters.gene)
     unassigned = view.assignee == "nobody"
     parameters = {name: value or None for name, value in filters.model_dump().items()} | {
-        "gene": filters.gene,
+        "gene": genes,
         "panel": view.panel_id,
         "threshold": view.threshold,
         "state": view.state,
@@ -70,7 +72,7 @@ def _parameters(connection: Connection, filters: Filters, view: View) -> Row:
         parameters |= one(connection, _SQL["watched"], parameters)
     if parameters["assignee"] or view.state not in (DecisionState.OPEN, DecisionState.ALL):
         parameters |= one(connection, _SQL["decided"], parameters) | {"watched_gene_sets": None}
-    return parameters | {"named_genes": filters.gene or parameters["named_genes"]}
+    return parameters | {"named_genes": genes or parameters["named_genes"]}
 
 
 def _few_pass(connection: Connection, parameters: Row) -> bool:

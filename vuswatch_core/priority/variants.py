@@ -1,10 +1,6 @@
-"""Finds one variant, and tells all that the store knows of it."""
-
-import re
+"""All that the store knows of one variant."""
 
 from vuswatch_core.clinvar.calls import Call, aggregate
-from vuswatch_core.clinvar.records import MAX_PANEL_GENES
-from vuswatch_core.errors import UserError
 from vuswatch_core.priority import residues, submissions
 from vuswatch_core.priority.report import variant_evidence
 from vuswatch_core.priority.row import outlook_reason, reasons_in_words
@@ -14,32 +10,6 @@ from vuswatch_core.ranking.rules import HIGH, Direction
 from vuswatch_core.store.sql import Connection, Row, one, queries
 
 _SQL = queries(__file__)
-_VARIATION = re.compile(r"(?:VCV)?0*(\d{1,9})(?:\.\d+)?", re.I | re.A)
-_SCV = re.compile(r"(SCV\d+)(?:\.\d+)?", re.I | re.A)
-_HGVS = re.compile(r"([\w-]+)(?:\.\d+)?\s*(?:\([^()]*\))?[\s:]+\(?([cgmnp]\.[^\s]+?)\)?(?:\s+\(.*\))?", re.I)
-
-
-def _matches(connection: Connection, identifier: str) -> list[Row]:
-    if found := _VARIATION.fullmatch(identifier):
-        return connection.execute(_SQL["by_id"], {"id": int(found[1])}).fetchall()
-    if found := _SCV.fullmatch(identifier):
-        return connection.execute(_SQL["by_scv"], {"scv": found[1].upper()}).fetchall()
-    if len(identifier) < 5_000 and (found := _HGVS.fullmatch(identifier)):
-        return connection.execute(_SQL["by_hgvs"], {"on": found[1].upper(), "change": found[2].lower()}).fetchall()
-    raise UserError(
-        f"{identifier[:80]!r} is not a VariationID, a VCV or SCV accession, or HGVS such as NM_000277.3:c.1A>G"
-    )
-
-
-def find(connection: Connection, identifier: str) -> int:
-    """The VariationID of a VariationID, VCV, SCV, or HGVS on ClinVar's preferred transcript. Merges are followed."""
-    matches = _matches(connection, identifier := identifier.strip())
-    if not matches:
-        raise UserError(f"{identifier} is not in the store")
-    if len(matches) > 1:
-        choices = "; ".join(f"{row['variation_id']} is {row['name']}" for row in matches[:5])
-        raise UserError(f"{identifier} could be several variants, so give a VariationID: {choices}")
-    return int(matches[0]["variation_id"])
 
 
 def _submission(row: Row, vote: str | None) -> Row:
@@ -74,8 +44,9 @@ def describe(connection: Connection, variation_id: int, threshold: float = HIGH)
     overall = aggregate(calls)
     no_vote = why_no_vote(calls, {row["scv"]: row["status"] for row in rows})
     why = why_placed(overall, listed.get(Direction.PATHOGENIC), no_vote, calls)
-    if len(variant["genes"]) > MAX_PANEL_GENES:
-        why += f" It lies in {len(variant['genes'])} genes, so it is left out of gene panels and gene filters."
+    if variant["large"]:
+        why += f" It is large, and spans {len(variant['genes'])} genes, so gene panels and gene filters leave it out"
+        why += f", but for {variant['gene']}'s." if variant["gene"] else "."
     return {
         **variant,
         **overall._asdict(),

@@ -85,7 +85,7 @@ def test_a_list_as_people_keep_it(form):
 
 
 def test_a_long_pasted_line_is_read_to_its_end():
-    symbols = [f"GENE{number}" for number in range(2000)]
+    symbols = [f"DEMO{number}" for number in range(2000)]
     assert keys(" ".join(symbols)) == keys(",".join(symbols)) == gene_symbols(",".join(symbols)) == symbols
 
 
@@ -155,6 +155,16 @@ TWO_VARIANTS = {
     ),
     "side by side": ("NM_1.2(ABC1):c.10A>G, NM_1.2(ABC1):c.20C>T", ONE, TWO),
     "one gene for two": ("NM_1.2(ABC1):c.10A>G; c.20C>T", ONE, TWO),
+    "informal names": ("Gene,Found\nHFE,H63D\nBRAF,V600E\n", "HFE p.His63Asp", "BRAF p.Val600Glu"),
+    "numbered": ("1 NM_1.2(ABC1):c.10A>G\n2 NM_1.2(ABC1):c.20C>T class 3\n", ONE, TWO),
+    "ANNOVAR": (
+        "Gene.refGene\tAAChange\nTTN\tTTN:NM_1:exon2:c.A5G,TTN:NM_2:exon1:c.A2G\nTTN\tTTN:NM_1:exon2:c.A9G\n",
+        "TTN NM_1:c.5A>G NM_2:c.2A>G",
+        "TTN NM_1:c.9A>G",
+    ),
+    "a second column": ("Gene,Variant 1,Variant 2\nTTN,c.1A>G,c.5C>T\n", "TTN c.1A>G", "? c.5C>T"),
+    "thousands": ('VariationID\n12\n"55,407"\n', "VCV12", "? id 55,407"),
+    "thousands, no header": ("12\n55.407\n", "VCV12", "? 55.407"),
     "with spaces": ("rs12 rs13", "rs12", "rs13"),
     "gene, change": ("TTN, c.10A>G, MYH7, c.20C>T", "TTN c.10A>G", "MYH7 c.20C>T"),
     "haplotypes": ("TTN c.[1A>G;5C>T]\nTTN c.[1A>G];[5C>T]\n", "TTN c.[1A>G;5C>T]", "TTN c.[1A>G];[5C>T]"),

@@ -117,8 +117,9 @@ def test_a_variant_says_why_it_has_no_vote_or_no_row(rows, db):
         [call(1, 2024, "Benign")],
         [call(1, 2024, 0.9, genes=tuple(f"GENE{n}" for n in range(1, 7)))],
     )
+    db.execute("update variant set spanned_genes = genes, genes = '{GENE1}' where variation_id = 3")
     short, benign, wide = (variants.describe(db, variant)["why"] for variant in (1, 2, 3))
     assert "under 100 characters" in short
     assert "its status is B/LB" in benign
     assert "6 genes" in wide
-    assert [row["variation_id"] for row in ranked(db, genes=["GENE1"])] == [1]
+    assert [row["variation_id"] for row in ranked(db, genes=["GENE1"])] == [3, 1]

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from vuswatch.cli import options
+from vuswatch.cli.finding import find_variant
 from vuswatch.cli.output import Format, FormatOption, JsonOption, LimitOption, print_json, print_rows, row_limit
 from vuswatch.cli.reports import print_variant
 from vuswatch_core.panels.panel import get
@@ -22,13 +23,15 @@ Status = StrEnum("Status", {name: name for name in ("scored", *NOT_SCORED)})  # 
 
 @app.command()
 def show(
-    identifier: Annotated[str, typer.Argument(metavar="ID", help="A VariationID, VCV, SCV or HGVS.")],
+    identifier: Annotated[
+        str, typer.Argument(metavar="ID", help="Any name: a VariationID, SCV, HGVS, rsID or position.")
+    ],
     as_json: JsonOption = False,
     form: Annotated[Format | None, typer.Option("--format", hidden=True)] = None,
 ) -> None:
     """One variant: its submissions, its history, and why it is or isn't ranked."""
     with connected() as connection:
-        variant = variants.describe(connection, variants.find(connection, identifier))
+        variant = variants.describe(connection, find_variant(connection, identifier))
     (print_json if as_json or form is Format.JSON else print_variant)(variant)
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from vuswatch.cli import options
+from vuswatch.cli.finding import find_variant
 from vuswatch.cli.output import Format, FormatOption, LimitOption, note, print_rows, row_limit
 from vuswatch_core.errors import UserError
 from vuswatch_core.priority.filters import DecisionState, Lof, Sort
@@ -105,7 +106,7 @@ def report_action(connection: "Connection", panel: "Panel", number: int) -> None
 @app.command()
 def decide(
     verb: Annotated[Verb, typer.Argument(case_sensitive=False)],
-    identifiers: Annotated[list[str], typer.Argument(metavar="ID...", help="VariationIDs, VCVs, SCVs or HGVS.")],
+    identifiers: Annotated[list[str], typer.Argument(metavar="ID...", help="Variants, by any name that `show` takes.")],
     panel: PanelName,
     text: Annotated[str | None, typer.Option("--note", "--reason", help="A comment, or why it is dismissed.")] = None,
     to: Annotated[str | None, typer.Option(help="Whom to assign it to, or `nobody`.")] = None,
@@ -114,7 +115,6 @@ def decide(
 ) -> None:
     """Take up, assign, comment on, dismiss, snooze or reopen variants."""
     from vuswatch_core.panels.panel import get
-    from vuswatch_core.priority import variants
     from vuswatch_core.review import decisions
     from vuswatch_core.review.recheck import recheck_decisions
     from vuswatch_core.store.database import connected
@@ -122,7 +122,7 @@ def decide(
     with connected() as connection:
         chosen = get(connection, panel)
         recheck_decisions(connection)
-        ids = [variants.find(connection, identifier) for identifier in identifiers]
+        ids = [find_variant(connection, identifier) for identifier in identifiers]
         decision = decisions.Decision(verb, ids, text, to, until.date() if until else None)
         report_action(
             connection, chosen, decisions.decide(connection, chosen.id, actor_name(connection, chosen, user), decision)
@@ -158,7 +158,6 @@ def audit(
 ) -> None:
     """Who decided what and when, newest first."""
     from vuswatch_core.panels.panel import get
-    from vuswatch_core.priority import variants
     from vuswatch_core.review import decisions
     from vuswatch_core.review.recheck import recheck_decisions
     from vuswatch_core.store.database import connected
@@ -166,6 +165,6 @@ def audit(
     with connected() as connection:
         chosen = get(connection, panel)
         recheck_decisions(connection)
-        variation_id = variants.find(connection, identifier) if identifier else None
+        variation_id = find_variant(connection, identifier) if identifier else None
         rows = decisions.trail(connection, chosen.id, variation_id=variation_id, limit=row_limit(form, limit))
     print_rows(rows, form, ("id", "at", "actor", "verb", "variation_ids", "detail", "note", "undone_by"))
