@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 export PATH := $(PATH):$(CURDIR)/.tools/conda/bin
 
-.PHONY: install demo test lint stack bench bench-full
+.PHONY: install demo test lint stack bench bench-full outlook
 
 install: .venv/installed
 	deploy/install-tools.sh postgresql
@@ -36,6 +36,13 @@ bench: .venv/installed-dev .venv/installed-bench .tools/clinvar-proto .tools/cli
 
 bench-full: .venv/installed-dev install
 	$(BIN)/python -m benchmarks.scale --variants 4500000
+
+# Refits the shipped outlook on ClinVar's real history, and prints its back-test on the genes that are held out.
+VUSWATCH_REAL_DATA ?= ../shared/data
+outlook: install
+	$(BIN)/python -m benchmarks.history $(VUSWATCH_REAL_DATA)/history/clinvar_2024-06_2025-06.tsv.xz .bench/history
+	$(BIN)/vuswatch backtest .bench/history/old.xml.gz .bench/history/new.xml.gz --no-score --fit \
+		--save vuswatch_core/ranking/outlook.json
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -83,6 +83,7 @@ TRAITS: dict[str, Callable[[Sites], Mask]] = {
     "has an expert panel's call": lambda own: own["stars"] > 2,
 }
 NAMES = (*TRAITS, *(count.name for count in COUNTS))
+"""A change here needs the same rows in outlook.json, `make outlook`, and a migration that empties `outlook_model`."""
 
 
 def features(neighbours: Neighbours) -> NDArray[np.float64]:

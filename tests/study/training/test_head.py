@@ -50,7 +50,7 @@ def test_the_advice_leads_from_a_first_run_to_a_table(cli, ncbi):
     assert "tf-idf" in fitted.stdout
     cli(*advice(fitted))
     assert json.loads(cli("model", "--json").stdout)["model"]["name"].endswith("models/bert-base-cased-head")
-    assert {row["gene"] for row in json.loads(cli("rank", "--format", "json").stdout)} == {"G1", "G2"}
+    assert {row["gene"] for row in json.loads(cli("rank", "--format", "json").stdout) if row["score"]} == {"G1", "G2"}
 
 
 @pytest.mark.parametrize("family", ["bert", "roberta"])

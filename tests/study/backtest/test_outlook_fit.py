@@ -1,0 +1,58 @@
+"""The outlook is fitted and tested through the product, on a table in the layout of ClinVar's real history."""
+
+import json
+import random
+
+import pytest
+from vuswatch_producer.ingest import Options
+
+from benchmarks import history
+from vuswatch import backtest
+from vuswatch.choosing import Scoring
+from vuswatch_core.errors import UserError
+from vuswatch_core.priority import outlooks
+from vuswatch_core.ranking.outlook_model import shipped
+from vuswatch_study.backtest.cohort import HELD_OUT_SHARE
+from vuswatch_study.training.split import position
+
+HEADER = "chrom pos ref alt gene consequence class_2024 review_2024 class_2025 review_2025"
+VUS, SINGLE = "Uncertain significance", "criteria provided, single submitter"
+
+
+def releases(folder, genes):
+    """In this made-up year, only synonymous VUS become P/LP, which the shipped outlook would never expect.
+
+    Half of them do, but none in a gene that is held out does if it is a C>T.
+    """
+    chance, rows = random.Random(1), [HEADER.split()]
+    for gene in (f"GENE{number}" for number in range(genes)):
+        for place in range(30):
+            silent, (ref, alt) = place % 3 == 0, chance.choice(["CT", "GC"])
+            spared = position(gene) < HELD_OUT_SHARE and ref == "C"
+            later = "Pathogenic" if silent and chance.random() < 0.5 and not spared else VUS
+            consequence = "synonymous_variant" if silent else "missense_variant"
+            rows.append(["1", str(1000 + 500 * place), ref, alt, gene, consequence, VUS, SINGLE, later, SINGLE])
+    (table := folder / "history.tsv").write_text("".join("\t".join(row) + "\n" for row in rows))
+    return history.convert(table, folder)
+
+
+def test_a_fit_learns_from_the_releases_and_the_store_uses_it(tmp_path, db, cli):
+    result = json.loads(cli("backtest", *releases(tmp_path, 60), "--no-score", "--fit", "--json").stdout)
+    rows = {(row["direction"], row["group"], row["top"], row["ranker"]): row for row in result["rows"]}
+    fitted, before = (rows["pathogenic", "VUS", "10%", ranker] for ranker in ("fitted outlook", "outlook"))
+    assert before["auroc"] < 0.5 < fitted["auroc_low"] < fitted["auroc"] < fitted["auroc_high"]
+    held_out = sum(position(f"GENE{number}") < HELD_OUT_SHARE for number in range(60))
+    assert (fitted["candidates"], result["fitted"]["candidates"]) == (30 * held_out, 30 * (60 - held_out))
+    bands = [row for row in result["calibration"] if (row["direction"], row["group"]) == ("pathogenic", "VUS")]
+    assert sum(row["observed"] for row in bands) == fitted["reclassified"]
+    # The fit never saw that the held-out genes are spared half of their upgrades.
+    assert 1.4 < sum(row["expected"] for row in bands) / fitted["reclassified"] < 2.8
+    model = outlooks.model_in_use(db)
+    assert model.pathogenic.weights["is synonymous"] != shipped().pathogenic.weights["is synonymous"]
+    assert model.benign == shipped().benign
+
+
+def test_too_few_reclassifications_are_not_fitted(tmp_path):
+    old, new = (backtest.Release(path, Options()) for path in releases(tmp_path, 3))
+    with pytest.raises(UserError, match="A fit needs at least 20"):
+        backtest.backtest(old, new, Scoring(score=False), fit=True)
