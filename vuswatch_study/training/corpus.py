@@ -81,7 +81,7 @@ def _distinct(sentences: tuple[str, ...]) -> tuple[str, ...]:
     )
 
 
-def thin(found: Sequence[Example]) -> list[Example]:
+def without_duplicates(found: Sequence[Example]) -> list[Example]:
     """Keep one of each exact text, one of each template within a lab and gene, and one of each sentence in a summary.
 
     Summaries of different classes are never merged: one "not" can turn a template's meaning.
@@ -100,7 +100,7 @@ def thin(found: Sequence[Example]) -> list[Example]:
     return [replace(found[n], sentences=_distinct(found[n].sentences), copies=count) for n, count in copies.items()]
 
 
-def unlike(tests: Sequence[Example], seen: Sequence[Example]) -> list[bool]:
+def in_new_wording(tests: Sequence[Example], seen: Sequence[Example]) -> list[bool]:
     """Whether each test example is free of near-duplicates among `seen`, in any lab or gene."""
     index = _Index()
     for number, signature in enumerate(_signatures(example.evidence for example in seen)):
@@ -142,7 +142,7 @@ def sample(found: Sequence[Example], size: int, random: Random) -> list[Example]
     return drawn[:size]
 
 
-def vary(sentences: Sequence[str], drop: float, random: Random) -> str:
+def with_random_edits(sentences: Sequence[str], drop: float, random: Random) -> str:
     """Drop sentences, and at times shuffle them or hide ACMG codes, which few laboratories give."""
     if not drop:
         return " ".join(sentences)

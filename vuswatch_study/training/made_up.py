@@ -62,7 +62,7 @@ def kinds() -> dict[str, dict[str, Any]]:
     return tomllib.loads(Path(__file__).with_name("phrases.toml").read_text(encoding="utf-8"))
 
 
-def _variant(random: Random) -> dict[str, str]:
+def variant_names(random: Random) -> dict[str, str]:
     position = random.randint(20, 1500)
     return {
         "gene": "".join(random.choices("ABCDFGKLMNPRST", k=random.randint(3, 4))) + str(random.randint(1, 9)),
@@ -72,7 +72,7 @@ def _variant(random: Random) -> dict[str, str]:
     }
 
 
-def _fill(phrase: str, variant: dict[str, str], random: Random) -> str:
+def fill(phrase: str, variant: dict[str, str], random: Random) -> str:
     numbers = {"n": (3, 30), "id": (10_000_000, 39_000_000), "alleles": (100_000, 1_600_000)}
 
     def slot(match: re.Match[str]) -> str:
@@ -89,7 +89,7 @@ def sentences(copies: int, random: Random) -> Iterator[tuple[str, dict[str, Any]
     """Wordings of every phrase, each with its kind's labels."""
     for kind in kinds().values():
         for phrase in kind["phrases"].splitlines() * copies:
-            yield _fill(phrase, _variant(random), random), kind
+            yield fill(phrase, variant_names(random), random), kind
 
 
 def evidence(label: Label, random: Random) -> list[str]:
@@ -97,12 +97,12 @@ def evidence(label: Label, random: Random) -> list[str]:
     parts = [part for part in random.choice(_CASES[label]).split() if part[-1] != "?" or random.random() < 0.5]
     if "no_mechanism" not in parts:
         random.shuffle(parts)
-    variant = _variant(random)
+    variant = variant_names(random)
     found = []
     for part in parts:
         phrases = kinds()[random.choice(part.rstrip("?").split("/"))]["phrases"].splitlines()
         if "no_mechanism" in parts:
             phrases = [phrase for phrase in phrases if part != "null" or "mechanism" not in phrase]
-        sentence = _fill(random.choice(phrases), variant, random)
+        sentence = fill(random.choice(phrases), variant, random)
         found.append(sentence if sentence.endswith(".") else sentence + random.choice(";."))
     return found

@@ -43,7 +43,7 @@ def train(rows: Sequence[Labelled], recipe: Recipe, folder: Path, reporter: Repo
     sides: dict[Side, list[Example]] = {name: [] for name in Side}
     for example in ready:
         sides[side(example.row, tuning.seed, recipe.held_out)].append(example)
-    training = corpus.thin(sides[Side.TRAIN])
+    training = corpus.without_duplicates(sides[Side.TRAIN])
     if missing := [label for label in LABELS if all(example.row.label is not label for example in training)]:
         raise UserError(
             f"no {' or '.join(missing)} summary is left to train on: of {len(rows):,}, {len(unscored):,} are too short "
@@ -79,7 +79,9 @@ def train(rows: Sequence[Labelled], recipe: Recipe, folder: Path, reporter: Repo
         "distinct": len(training),
         "calibration": {"n": len(calibration), **fitted._asdict()},
         "tested_on": "laboratories" if not any(example.row.expert for example in tests) else "all submitters",
-        "test": _figures(tests, fitted.probabilities(logits[len(calibration) :]), training + corpus.thin(calibration)),
+        "test": _figures(
+            tests, fitted.probabilities(logits[len(calibration) :]), training + corpus.without_duplicates(calibration)
+        ),
         "groups": {
             name: "|".join(sorted({group(example.row) for example in sides[name]}))
             for name in (Side.TRAIN, Side.CALIBRATION)
@@ -107,7 +109,10 @@ def _for_measuring(found: Sequence[Example]) -> list[Example]:
 def _items(training: Sequence[Example], size: int, recipe: Recipe) -> list[Item]:
     random = Random(recipe.tuning.seed)
     real = corpus.sample(training, round(size * (1 - recipe.made_up)), random)
-    pairs = [(corpus.vary(example.sentences, recipe.drop_sentences, random), example.row.label) for example in real]
+    pairs = [
+        (corpus.with_random_edits(example.sentences, recipe.drop_sentences, random), example.row.label)
+        for example in real
+    ]
     invented = random.choices(list(corpus.SHARES), list(corpus.SHARES.values()), k=size - len(real))
     pairs += [(" ".join(made_up.evidence(label, random)), label) for label in invented]
     texts, truth = [text for text, _ in pairs], classes(label for _, label in pairs)
@@ -126,7 +131,7 @@ def _figures(tests: Sequence[Example], probabilities: Matrix, seen: Sequence[Exa
     some = _at_most(seen, _MOST_FOR_BASELINE)
     baseline = fit_baseline([example.evidence for example in some], _truth(some), corpus.weights(some))
     scores = {"model": probabilities, "tf-idf": baseline([example.evidence for example in tests])}
-    subsets = {"all": np.ones(len(tests), bool), "new wording": np.array(corpus.unlike(tests, seen), bool)}
+    subsets = {"all": np.ones(len(tests), bool), "new wording": np.array(corpus.in_new_wording(tests, seen), bool)}
     return {
         subset: {name: measure(_truth(tests)[chosen], found[chosen]) for name, found in scores.items()}
         for subset, chosen in subsets.items()

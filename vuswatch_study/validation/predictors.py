@@ -73,7 +73,7 @@ def untuned(base: str, seed: int, folder: Path) -> Checkpoint:
 
 def tf_idf(rows: Sequence[Labelled], preparer: Preparer) -> Predictor | None:
     """Fitted as `train` fits it. None unless the rows hold all three classes."""
-    examples = corpus.thin(corpus.examples(rows, preparer)[0])
+    examples = corpus.without_duplicates(corpus.examples(rows, preparer)[0])
     if {example.row.label for example in examples} != set(LABELS):
         return None
     truth = classes(example.row.label for example in examples)

@@ -66,10 +66,10 @@ def test_duplicates_go_at_each_level_but_never_across_classes():
         example(first, label=P),
         example("Seen in a patient (PMID 12345678).", "It is new.", "Seen in a patient (PMID 23456789)."),
     ]
-    thinned = corpus.thin(found)
-    assert [(found.index(e) if e.copies == 1 else e.copies) for e in thinned[:3]] == [3, 3, 4]
-    assert thinned[3].sentences == found[5].sentences[:2]
-    assert corpus.unlike([example(twin, gene="C"), example("Wholly other words.")], thinned) == [False, True]
+    distinct = corpus.without_duplicates(found)
+    assert [(found.index(e) if e.copies == 1 else e.copies) for e in distinct[:3]] == [3, 3, 4]
+    assert distinct[3].sentences == found[5].sentences[:2]
+    assert corpus.in_new_wording([example(twin, gene="C"), example("Wholly other words.")], distinct) == [False, True]
 
 
 def test_sampling_is_one_two_two_and_spreads_over_labs():
