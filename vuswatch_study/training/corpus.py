@@ -29,6 +29,8 @@ class Example:
     """What the filter kept."""
     copies: int = 1
     """How many summaries it stands for, once duplicates are removed."""
+    points: int = 0
+    """Of the codes that it states or, failing that, earns."""
 
     @property
     def evidence(self) -> str:
@@ -44,7 +46,8 @@ def examples(
         batch = rows[start : start + _BATCH]
         for row, prepared in zip(batch, preparer.prepare(row.text for row in batch), strict=True):
             if prepared.status == "ready":
-                ready.append(Example(row, tuple(s.evidence for s in prepared.sentences if s.kept)))
+                kept = tuple(sentence.evidence for sentence in prepared.sentences if sentence.kept)
+                ready.append(Example(row=row, sentences=kept, points=prepared.points))
             else:
                 unscored.append((row, str(prepared.status)))
         progress(start + len(batch), len(rows))
@@ -142,6 +145,11 @@ def sample(found: Sequence[Example], size: int, random: Random) -> list[Example]
     return drawn[:size]
 
 
+def without_codes(text: str) -> str:
+    """Also takes out the brackets around the codes, which would give away that there was one."""
+    return _CODES.sub("", text)
+
+
 def with_random_edits(sentences: Sequence[str], drop: float, random: Random) -> str:
     """Drop sentences, and at times shuffle them or hide ACMG codes, which few laboratories give."""
     if not drop:
@@ -149,4 +157,4 @@ def with_random_edits(sentences: Sequence[str], drop: float, random: Random) -> 
     kept = [sentence for sentence in sentences if random.random() >= drop] or list(sentences)
     if random.random() < 0.3:
         random.shuffle(kept)
-    return _CODES.sub("", " ".join(kept)) if random.random() < 0.7 else " ".join(kept)
+    return without_codes(" ".join(kept)) if random.random() < 0.7 else " ".join(kept)

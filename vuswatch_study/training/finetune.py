@@ -2,7 +2,8 @@
 
 import json
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import accumulate, chain, combinations
 from pathlib import Path
 from random import Random
 
@@ -21,23 +22,48 @@ _POOL = 12
 _WARM_UP = 0.06
 _HEAD_RATE = 1e-3
 """A new head starts from noise, and would barely move at the rate that suits pretrained weights."""
+_PAIR_WEIGHT = 0.3
+"""Of the error in a minimal pair's difference in log-odds, beside the cross-entropy."""
 
 Item = tuple[str, Sequence[float]]
 """A text and its target probabilities."""
+Group = Sequence[Item]
+"""One example: a lone item, or the items of minimal pairs, which must share a batch."""
 
 
-def _batches(items: Sequence[Item], tuning: Tuning) -> list[list[Item]]:
+def _batches(groups: list[Group], tuning: Tuning) -> list[list[Group]]:
     random, size = Random(tuning.seed), tuning.batch_size
+    random.shuffle(groups)
     batches = []
-    for start in range(0, len(items), size * _POOL):
-        pool = sorted(items[start : start + size * _POOL], key=lambda item: len(item[0]))
+    for start in range(0, len(groups), size * _POOL):
+        pool = sorted(groups[start : start + size * _POOL], key=lambda group: max(len(text) for text, _ in group))
         cut = [pool[first : first + size] for first in range(0, len(pool), size)]
         random.shuffle(cut)
         batches += cut
     return batches
 
 
-def _state_file(folder: Path, items: Sequence[Item], tuning: Tuning) -> Path:
+def _log_odds_of_first_class(logits: torch.Tensor) -> torch.Tensor:
+    return logits[:, 0] - logits[:, 1:].logsumexp(dim=1)
+
+
+def _loss(logits: torch.Tensor, batch: Sequence[Group]) -> torch.Tensor:
+    """Cross-entropy barely tells 0.001 from 0.01, so the texts of a group must also differ by the right log-odds."""
+    targets = logits.new_tensor([target for group in batch for _, target in group])
+    loss = torch.nn.functional.cross_entropy(logits, targets)
+    ends = accumulate(map(len, batch))
+    pairs = [
+        pair for group, end in zip(batch, ends, strict=True) for pair in combinations(range(end - len(group), end), 2)
+    ]
+    if not pairs:
+        return loss
+    first, second = torch.tensor(pairs, device=logits.device).T
+    found, wanted = _log_odds_of_first_class(logits), _log_odds_of_first_class(targets.log())
+    error = torch.nn.functional.smooth_l1_loss(found[first] - found[second], wanted[first] - wanted[second])
+    return loss + _PAIR_WEIGHT * error
+
+
+def _state_file(folder: Path, items: Iterable[Item], tuning: Tuning) -> Path:
     """Named for the settings and the texts, so that a different run never picks it up."""
     digest = xxh3_64(repr(tuning).encode())
     for text, target in items:
@@ -45,16 +71,23 @@ def _state_file(folder: Path, items: Sequence[Item], tuning: Tuning) -> Path:
     return folder / UNFINISHED / f"{digest.hexdigest()}.pt"
 
 
-def finetune(encoder: Encoder, items: Sequence[Item], tuning: Tuning, folder: Path, reporter: Reporter) -> None:
-    """One pass over `items`, which already hold every epoch."""
-    model, batches = encoder.model, _batches(items, tuning)
+def finetune(
+    encoder: Encoder,
+    items: Sequence[Item],
+    tuning: Tuning,
+    folder: Path,
+    reporter: Reporter,
+    pairs: Sequence[Group] = (),
+) -> None:
+    """One pass over `items` and minimal `pairs`, which already hold every epoch."""
+    model, batches = encoder.model, _batches([*([item] for item in items), *pairs], tuning)
     tuned = {name: p for name, p in model.named_parameters() if p.requires_grad}
     head = [p for name, p in tuned.items() if "classifier" in name][-2:]
     body = [p for p in tuned.values() if all(p is not last for last in head)]
     rates = (tuning.rate, max(tuning.rate, _HEAD_RATE))
     optimizer = torch.optim.AdamW([{"params": body}, {"params": head}], weight_decay=tuning.weight_decay, fused=True)
 
-    first, state_file = 0, _state_file(folder, items, tuning)
+    first, state_file = 0, _state_file(folder, chain(items, *pairs), tuning)
     if state_file.exists():
         state = torch.load(state_file, map_location="cpu", weights_only=True)
         model.load_state_dict(state["weights"], strict=False)
@@ -71,10 +104,10 @@ def finetune(encoder: Encoder, items: Sequence[Item], tuning: Tuning, folder: Pa
             schedule = min((step + 1) / (_WARM_UP * len(batches)), 1 - step / len(batches))
             for part, rate in zip(optimizer.param_groups, rates, strict=True):
                 part["lr"] = rate * schedule
-            texts, targets = zip(*batches[step], strict=True)
+            texts = [text for group in batches[step] for text, _ in group]
             with encoder.bf16_if_fast():
                 logits = encoder.forward(texts, tuning.max_tokens)
-            loss = torch.nn.functional.cross_entropy(logits, logits.new_tensor(targets))
+            loss = _loss(logits, batches[step])
             if not loss.isfinite():
                 raise UserError(f"training diverged at step {step}: lower `--learning-rate`")
             loss.backward()

@@ -73,6 +73,7 @@ def variant_names(random: Random) -> dict[str, str]:
 
 
 def fill(phrase: str, variant: dict[str, str], random: Random) -> str:
+    """Make a phrase's choices, and fill its slots: from `variant` where it has them."""
     numbers = {"n": (3, 30), "id": (10_000_000, 39_000_000), "alleles": (100_000, 1_600_000)}
 
     def slot(match: re.Match[str]) -> str:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from vuswatch_core.errors import UserError
 from vuswatch_core.text.prepared import Filter
 
 BIOBERT = "dmis-lab/biobert-v1.1"
@@ -45,6 +46,14 @@ class Recipe:
     """The share of each target that comes from the TF-IDF model."""
     made_up: float = 0
     """The share of examples that are made up."""
+    composed: float = 0
+    """The share of examples that are composed from real sentences, and labelled by their points."""
+    pairs: float = 0
+    """The share of examples that are minimal pairs: a summary with and without a sentence whose points are known."""
     adapter_only: bool = False
     head_only: bool = False
     """Fit only a head, and leave the encoder as it is. Of `tuning`, only the base and the seed then count."""
+
+    def __post_init__(self) -> None:
+        if round(self.made_up + self.composed + self.pairs, 6) > 0.9:
+            raise UserError("`--made-up`, `--composed` and `--pairs` must add up to at most 0.9: the rest is real text")

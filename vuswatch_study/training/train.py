@@ -13,16 +13,17 @@ import numpy as np
 from vuswatch_core.errors import UserError
 from vuswatch_core.progress import Reporter
 from vuswatch_core.text.prepare import Preparer
-from vuswatch_study.training import corpus, made_up
+from vuswatch_study.training import corpus
 from vuswatch_study.training.baseline import fit_baseline
 from vuswatch_study.training.calibrate import calibrate
 from vuswatch_study.training.card import model_card
 from vuswatch_study.training.corpus import Example
 from vuswatch_study.training.encoder import load_encoder
-from vuswatch_study.training.finetune import Item, finetune
+from vuswatch_study.training.finetune import finetune
 from vuswatch_study.training.head import fit_head
 from vuswatch_study.training.labelled import LABELS, Labelled
 from vuswatch_study.training.metrics import Classes, Matrix, classes, measure
+from vuswatch_study.training.mixture import draw_examples
 from vuswatch_study.training.recipe import Recipe
 from vuswatch_study.training.split import RECORD, Side, group, side
 
@@ -57,7 +58,8 @@ def train(rows: Sequence[Labelled], recipe: Recipe, folder: Path, reporter: Repo
     else:
         steps = tuning.steps_for(corpus.epoch_size(training))
         reporter.note(f"Training on {len(training):,} distinct summaries of {len(rows):,}, for {steps:,} steps.")
-        finetune(encoder, _items(training, steps * tuning.batch_size, recipe), tuning, folder, reporter)
+        items, pairs = draw_examples(training, steps * tuning.batch_size, recipe, preparer)
+        finetune(encoder, items, tuning, folder, reporter, pairs)
         settings = {**asdict(tuning), **asdict(recipe), "steps": steps, "learning_rate": tuning.rate}
     del settings["tuning"]
 
@@ -104,27 +106,6 @@ def _for_measuring(found: Sequence[Example]) -> list[Example]:
     """Laboratories' text where there is enough, since only their summaries vote."""
     from_labs = [example for example in found if not example.row.expert]
     return _at_most(from_labs if len(from_labs) >= _FEWEST_LAB_TEXTS else found, _MOST_MEASURED)
-
-
-def _items(training: Sequence[Example], size: int, recipe: Recipe) -> list[Item]:
-    random = Random(recipe.tuning.seed)
-    real = corpus.sample(training, round(size * (1 - recipe.made_up)), random)
-    pairs = [
-        (corpus.with_random_edits(example.sentences, recipe.drop_sentences, random), example.row.label)
-        for example in real
-    ]
-    invented = random.choices(list(corpus.SHARES), list(corpus.SHARES.values()), k=size - len(real))
-    pairs += [(" ".join(made_up.evidence(label, random)), label) for label in invented]
-    texts, truth = [text for text, _ in pairs], classes(label for _, label in pairs)
-    targets = np.eye(len(LABELS))[truth]
-    if recipe.distil:
-        some = random.sample(range(size), min(size, _MOST_FOR_BASELINE))
-        # Draws repeat, so their weights are brought down to those of one pass over the distinct summaries.
-        teacher = fit_baseline([texts[n] for n in some], truth[some], [min(len(training) / len(some), 1)] * len(some))
-        targets = (1 - recipe.distil) * targets + recipe.distil * teacher(texts)
-    items: list[Item] = list(zip(texts, targets.tolist(), strict=True))
-    random.shuffle(items)
-    return items
 
 
 def _figures(tests: Sequence[Example], probabilities: Matrix, seen: Sequence[Example]) -> dict[str, Any]:

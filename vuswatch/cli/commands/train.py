@@ -24,7 +24,7 @@ Out = Annotated[Path, typer.Option(help="A new folder. Run the same command agai
 Base = Annotated[str, typer.Option(help="The BERT or RoBERTa checkpoint to start from: a hub name or a folder.")]
 Epochs = Annotated[float, typer.Option(min=0.001, max=1000, help="Passes over the data, but 300 steps at least.")]
 Steps = Annotated[int | None, typer.Option(min=1, help="An exact number of steps, instead of --epochs.")]
-BatchSize = Annotated[int, typer.Option(min=1, help="Texts in each step.")]
+BatchSize = Annotated[int, typer.Option(min=1, help="Examples in each step.")]
 Rate = Annotated[float | None, typer.Option(min=1e-9, max=1, help="Default: 2e-5, or 1e-3 with LoRA.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**32, help="Decides the gene split, the sampling and the new weights.")]
 
@@ -64,6 +64,8 @@ def train(
     drop_sentences: Annotated[float, typer.Option(min=0, max=0.9, help="Chance of dropping each sentence.")] = 0,
     distil: Annotated[float, typer.Option(min=0, max=1, help="Share of each target taken from TF-IDF.")] = 0,
     made_up: Annotated[float, typer.Option(min=0, max=0.9, help="Share of examples that are made up.")] = 0,
+    composed: Annotated[float, typer.Option(min=0, max=0.9, help="Share composed from real sentences.")] = 0,
+    pairs: Annotated[float, typer.Option(min=0, max=0.9, help="Share that are minimal pairs.")] = 0,
     seed: Seed = 0,
     as_json: output.JsonOption = False,
 ) -> None:
@@ -90,6 +92,8 @@ def train(
         drop_sentences=drop_sentences,
         distil=distil,
         made_up=made_up,
+        composed=composed,
+        pairs=pairs,
         adapter_only=adapter_only,
     )
     with output_folder(out):
