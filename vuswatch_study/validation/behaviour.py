@@ -44,7 +44,7 @@ CHECKS = {
     "controls": Check("Add 15 unaffected controls: share that score under one proband", target=1, at_least=True),
     "common": Check("Add 6% in gnomAD, 412 homozygotes: share of P/LP that stay high", target=0.2, at_least=False),
     "points": Check("Expert panels' VUS: rank correlation with their points", target=0.6, at_least=True),
-    "points_codes_hidden": Check("The same, with the codes hidden", target=0.6, at_least=True),
+    "points_codes_hidden": Check("Expert panels' VUS, codes hidden: rank correlation", target=0.6, at_least=True),
 }
 
 
@@ -114,7 +114,7 @@ def run_checks(
             "n": len(rows),
             "result": found,
             "wanted": f"at {'least' if check.at_least else 'most'} {check.target:g}",
-            "met": found.value is not None and check.met(found.value),
+            "outcome": "met" if found.value is not None and check.met(found.value) else "missed",
         }
 
     if uncertain := summaries.rare_damaging_vus:

@@ -16,13 +16,14 @@ from vuswatch_core.text.prepare import Preparer
 from vuswatch_core.text.prepared import Filter
 from vuswatch_study.training.labelled import LABELS, Labelled
 from vuswatch_study.training.split import SeenGenes, Side, group, side
-from vuswatch_study.validation import classification, embeddings, functional, predictors
+from vuswatch_study.validation import behaviour, classification, embeddings, functional, predictors
 from vuswatch_study.validation.assays import Assay
 from vuswatch_study.validation.classification import Sample
 from vuswatch_study.validation.predictors import TF_IDF, Predictor, Provenance
 
 MOST_FOR_TF_IDF = 50_000
 MOST_FOR_ROLES = 50_000
+MOST_FOR_BEHAVIOUR = 50_000
 FEWEST_LAB_SUMMARIES = 30
 
 
@@ -85,6 +86,7 @@ def evaluate(rows: Sequence[Labelled], study: Study, reporter: Reporter) -> dict
         "sample": {"summaries_in_file": len(rows), **described},
         "classification": list(classification.overall(sample, [*tuned, *linear, *untuned])),
         "by_lab": list(classification.by_lab(sample, leading)),
+        "behaviour": _behaviour(unseen, leading, preparers, study, notes),
         "roles": classification.role_shares(for_roles, roles),
         "functional": _functional(unseen, [*leading, *untuned], preparers, study, notes) if study.assays else None,
         "embeddings": maps,
@@ -148,6 +150,25 @@ def _maps(sample: Sample, checkpoints: dict[str, Checkpoint], study: Study, repo
     texts = sample.texts[study.filters[0]]
     states = {name: embeddings.embed(checkpoint, texts, reporter) for name, checkpoint in checkpoints.items()}
     return [{"model": name, "points": embeddings.project(sample.rows, states[name], study.seed)} for name in states]
+
+
+def _behaviour(
+    unseen: Sequence[Labelled],
+    compared: Sequence[Predictor],
+    preparers: dict[Filter, Preparer],
+    study: Study,
+    notes: list[str],
+) -> list[dict[str, Any]]:
+    rows = Random(study.seed).sample(unseen, min(len(unseen), MOST_FOR_BEHAVIOUR))
+    summaries = behaviour.choose_summaries(rows, Preparer(Filter.EVIDENCE_ONLY, study.sentence_model))
+    wording = behaviour.added_sentences()
+    results: list[dict[str, Any]] = []
+    for predictor in compared:
+        preparer = preparers[classification.own_filter(predictor, study.filters)]
+        results += behaviour.run_checks(summaries, predictor, preparer, wording, study.resamples, study.seed)
+    if missing := [name for name in behaviour.CHECKS if all(row["check"] != name for row in results)]:
+        notes.append(f"The test genes lack the summaries for these checks of weighing evidence: {', '.join(missing)}.")
+    return sorted(results, key=lambda row: list(behaviour.CHECKS).index(row["check"]))
 
 
 def _functional(

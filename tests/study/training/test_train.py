@@ -40,7 +40,9 @@ def test_the_command_writes_a_model_that_has_learned(cli, labelled_file, tiny_ba
 )
 def test_serving_gives_the_calibrated_figures_of_training(rows, tiny_bases, tmp_path, family, rank, adapter_only):
     tuning = Tuning(str(tiny_bases[family]), steps=60, learning_rate=0.01, lora_rank=rank)
-    recipe = Recipe(tuning, drop_sentences=0.1, distil=0.2, made_up=0.2, adapter_only=adapter_only)
+    recipe = Recipe(
+        tuning, drop_sentences=0.1, distil=0.2, made_up=0.2, composed=0.1, pairs=0.1, adapter_only=adapter_only
+    )
     record = run(rows, recipe, tmp_path)
     seen = read_seen_genes(tmp_path)
     assert "BRCA1" not in seen.trained | seen.calibrated and not seen.trained & seen.calibrated

@@ -57,7 +57,12 @@ def test_a_whole_report_with_a_known_answer(cli, files):
     assert pooled[0]["auc_p_b"]["value"] == 1
     assert pooled[0]["mann_whitney_p"] < 0.001
 
+    common = [row for row in report["behaviour"] if row["check"] == "common"]
+    assert common[0]["model"] == "starter" and common[0]["n"] > 5
+    assert any("lack the summaries" in note and "points" in note for note in report["notes"])
+
     page = (files / "evaluation.html").read_text()
+    assert "Weighing evidence" in page
     assert "<script" not in page
     assert "&lt;script&gt;" in page
     assert page.count("data:image/svg+xml") == 2

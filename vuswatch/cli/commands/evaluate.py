@@ -55,7 +55,7 @@ def evaluate(
     seed: Annotated[int, typer.Option(min=0, max=2**32 - 1)] = 0,
     as_json: output.JsonOption = False,
 ) -> None:
-    """Test models on summaries of unseen genes and against functional assays, as the ClinVar-BERT paper did."""
+    """Test models on summaries of unseen genes, on how they weigh evidence, and against functional assays."""
     files = functional or []
     page, json_file = _outputs(out, [data, *files])
 
@@ -85,6 +85,8 @@ def evaluate(
     else:
         rows = (row | {key: pages.figure(row[key]) for key in _FIGURES} for row in report["classification"])
         output.print_rows(rows, output.Format.TABLE, ("tested_on", "model", "trained_on", "n", *_FIGURES))
+        if checks := [row | {"result": pages.figure(row["result"], ".2f")} for row in report["behaviour"]]:
+            output.print_rows(checks, output.Format.TABLE, ("title", "model", "n", "result", "wanted", "outcome"))
     for line in (*report["notes"], f"Wrote {page} and {json_file}."):
         output.note(line)
 
