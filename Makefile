@@ -31,6 +31,7 @@ bench: .venv/installed-dev .venv/installed-bench .tools/clinvar-proto .tools/cli
 	$(BIN)/python -m benchmarks.prepare
 	$(BIN)/python -m benchmarks.backfill
 	$(BIN)/python -m benchmarks.scoring
+	$(BIN)/python -m benchmarks.gpu
 	$(BIN)/python -m benchmarks.stack
 	$(BIN)/python -m benchmarks.scale
 

@@ -48,11 +48,11 @@ class Bench:
     tokens: dict[str, int]
     seconds: float
 
-    def rate(self, run: Run, size: int, by_length: bool = True, draw: int = 0) -> float:
-        texts = sorted(self.tokens, key=self.tokens.__getitem__) if by_length else list(self.tokens)
+    def rate(self, run: Run, size: int, draw: int = 0) -> float:
+        texts = sorted(self.tokens, key=self.tokens.__getitem__)
         batches = [texts[start : start + size] for start in range(0, len(texts), size)]
         random.Random(draw).shuffle(batches)
-        run(batches[0][: 1 if size < 100 else size])
+        run(batches[0][:1])
         done, started = 0, time.perf_counter()
         while True:
             for batch in batches:
@@ -70,14 +70,14 @@ def with_random_head(folder: Path) -> Path:
     return folder
 
 
-def plain(folder: Path, dtype: torch.dtype, device: str = "cpu") -> Run:
+def plain(folder: Path, dtype: torch.dtype) -> Run:
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
-    model = transformers.AutoModelForSequenceClassification.from_pretrained(folder, dtype=dtype).to(device).eval()
+    model = transformers.AutoModelForSequenceClassification.from_pretrained(folder, dtype=dtype).eval()
 
     @torch.inference_mode()
     def run(texts: Sequence[str]) -> Any:
         inputs = tokenizer(list(texts), padding=True, truncation=True, max_length=512, return_tensors="pt")
-        return model(**inputs.to(device)).logits.float().softmax(-1).cpu().numpy()
+        return model(**inputs).logits.float().softmax(-1).numpy()
 
     return run
 
@@ -116,12 +116,12 @@ def whole_command(bench: Bench, scratch: Path) -> tuple[float, Any]:
     return len(lines) / elapsed, np.array(scores)
 
 
-def engine_rate(bench: Bench, device: str, texts: Sequence[str], precision: Any = None) -> tuple[float, Any]:
+def engine_rate(bench: Bench, texts: Sequence[str], precision: Any = None) -> tuple[float, Any]:
     """The engine alone, warm, on tokens: what Triton runs."""
-    os.environ["VUSWATCH_DEVICE"] = device
+    os.environ["VUSWATCH_DEVICE"] = "cpu"
     engine, tokenizer = Engine(resolve(str(bench.folder)), precision), Tokenizer(bench.folder)
     packed, _ = tokenizer.encode(texts)
-    engine.probabilities(packed if device == "cuda" else tokenizer.encode(texts[:4])[0])
+    engine.probabilities(tokenizer.encode(texts[:4])[0])
     started = time.perf_counter()
     scores = engine.probabilities(packed)
     return len(packed.ids) / (time.perf_counter() - started) / float(np.mean(list(bench.tokens.values()))), scores
@@ -149,10 +149,10 @@ def compare(bench: Bench, scratch: Path) -> None:
     print(f"| Run | Texts/s | Ratio | Largest difference from fp32, of {len(few)} |\n|---|---|---|---|")
     row(f"transformers fp32, best batch ({best})", baseline, expected)
     row("**`vuswatch score`, whole command**", median(ours), scores[0])
-    row("the engine alone", *engine_rate(bench, "cpu", texts[:320]))
-    row("the engine alone, fp32", *(exact := engine_rate(bench, "cpu", texts, "fp32")))
+    row("the engine alone", *engine_rate(bench, texts[:320]))
+    row("the engine alone, fp32", *(exact := engine_rate(bench, texts, "fp32")))
     if torch.ops.mkldnn._is_mkldnn_bf16_supported():
-        row("the engine alone, bf16", *engine_rate(bench, "cpu", texts[:160], "bf16"))
+        row("the engine alone, bf16", *engine_rate(bench, texts[:160], "bf16"))
         half = plain(bench.folder, torch.bfloat16)
         rate, size = max((bench.rate(half, size), size) for size in (1, 4, 16))
         row(f"transformers bf16, best batch ({size})", rate, scores_of(half))
@@ -161,14 +161,6 @@ def compare(bench: Bench, scratch: Path) -> None:
     largest = np.abs(scores[0] - exact[1]).max()
     print(f"\nOver all {len(texts)} texts, `score` is within {largest:.4f} of the engine's fp32.")
     print("Its ratio in each turn:", ", ".join(f"{one / other:.2f}x" for one, other in zip(ours, theirs, strict=True)))
-    if not torch.cuda.is_available():
-        print("No GPU: the CUDA rows were not measured.")
-        return
-    gpu = torch.cuda.get_device_name()
-    single, half = (plain(bench.folder, dtype, "cuda") for dtype in (torch.float32, torch.float16))
-    row(f"{gpu}: transformers fp32, batch 32", bench.rate(single, 32, by_length=False), scores_of(single))
-    row(f"{gpu}: transformers fp16, sorted, batch 128", bench.rate(half, 128), scores_of(half))
-    row(f"**{gpu}: the engine**", *engine_rate(bench, "cuda", texts * 40))
 
 
 def main() -> None:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -48,7 +48,7 @@ class Layer:
     widen: Product
     narrow: Product
     narrow_norm: Pair
-    add_norm: Callable[[Tensor, Tensor, Tensor, Tensor, float], Pair] = kernels.add_norm
+    add_norm: kernels.AddNorm = kernels.add_norm
 
 
 class PackedEncoder:
@@ -74,6 +74,10 @@ class PackedEncoder:
         self._first_norm = pair("embeddings.LayerNorm", arithmetic.residual)
         names = [f"encoder.layer.{number}" for number in range(config["num_hidden_layers"])]
         self.layers = list(self.threads.map(partial(self._layer, weights), names))
+        if arithmetic.flash:
+            # The last layer adds only first tokens. There may be just one, which torch would compile anew for.
+            fused = kernels.fuse_add_norm(arithmetic, *self._first_norm, self._epsilon)
+            self.layers[:-1] = [replace(layer, add_norm=fused) for layer in self.layers[:-1]]
         self._pool, self._classify = (pair(name, torch.float32) for name in _HEADS[config["model_type"]])
 
     def _layer(self, weights: Mapping[str, Tensor], layer: str) -> Layer:

@@ -1,5 +1,6 @@
 """The encoder's steps, chiefly matrix products and attention, on each kind of hardware."""
 
+import logging
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,6 +14,8 @@ from torch.nn import functional
 PACK_TOKENS = 2048
 GPU_PACK_TOKENS = 65_536
 
+_log = logging.getLogger(__name__)
+
 
 @dataclass(frozen=True)
 class Arithmetic:
@@ -22,9 +25,11 @@ class Arithmetic:
     @property
     def onednn(self) -> bool:
         """oneDNN takes weights laid out once for its kernels, and applies GELU before a result leaves the cache."""
+        if self.device.type != "cpu":
+            return False
         x86 = torch.cpu.get_capabilities().get("architecture") == "x86_64"
         native = self.dtype == torch.float32 or (self.dtype == torch.bfloat16 and has_bf16())
-        return self.device.type == "cpu" and x86 and native and torch.backends.mkldnn.is_available()
+        return x86 and native and torch.backends.mkldnn.is_available()
 
     @property
     def flash(self) -> bool:
@@ -71,6 +76,7 @@ class Spans:
 
 
 Attention = Callable[[Tensor, Tensor, Tensor, Spans, Spans], Tensor]
+AddNorm = Callable[[Tensor, Tensor, Tensor, Tensor, float], tuple[Tensor, Tensor]]
 
 
 class Linear:
@@ -126,5 +132,24 @@ def attend_in_one_call(query: Tensor, key: Tensor, value: Tensor, query_spans: S
 
 def add_norm(x: Tensor, update: Tensor, weight: Tensor, bias: Tensor, epsilon: float) -> tuple[Tensor, Tensor]:
     """The normalised sum, in the type of `x` for the next sum, and in that of `update` for the next product."""
-    x = functional.layer_norm(x.add_(update), x.shape[1:], weight, bias, epsilon)
+    x = functional.layer_norm(x + update, x.shape[1:], weight, bias, epsilon)
     return x, x.to(update.dtype)
+
+
+@torch.inference_mode()
+def fuse_add_norm(arithmetic: Arithmetic, weight: Tensor, bias: Tensor, epsilon: float) -> AddNorm:
+    """`add_norm` as one kernel, for any number of tokens. It is compiled now, so that no request waits for that."""
+    x, update = (
+        torch.randn(GPU_PACK_TOKENS, len(weight), dtype=dtype, device=arithmetic.device)
+        for dtype in (arithmetic.residual, arithmetic.dtype)
+    )
+    try:
+        fused = torch.compile(add_norm, dynamic=False, options={"compile_threads": 1})
+        for tensor in (x, update):
+            torch._dynamo.mark_dynamic(tensor, 0)
+        fused(x, update, weight, bias, epsilon)
+    except (RuntimeError, OSError) as error:
+        cause = str(getattr(error, "inner_exception", error)).strip().partition("\n")[0]
+        _log.warning("The GPU scores more slowly than it could, since torch.compile failed: %s", cause)
+        return add_norm
+    return fused
