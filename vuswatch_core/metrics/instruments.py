@@ -2,6 +2,8 @@
 
 from prometheus_client import CollectorRegistry, Counter, Histogram
 
+from vuswatch_core.model.triton import MISSES_HELP, MISSES_METRIC
+
 REGISTRY = CollectorRegistry()
 _SECONDS = (0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 180, 600)
 
@@ -33,6 +35,7 @@ INFERENCE_SECONDS = Histogram(
     "vuswatch_inference_duration_seconds", "Time to score a job's new texts.", buckets=_SECONDS, registry=REGISTRY
 )
 TRITON_ERRORS = Counter("vuswatch_triton_errors_total", "Calls to Triton that failed.", registry=REGISTRY)
+PRECISION_MISSES = Counter(MISSES_METRIC, MISSES_HELP, registry=REGISTRY)
 DOWNLOADED_BYTES = Counter("vuswatch_downloaded_bytes_total", "Bytes of releases downloaded.", registry=REGISTRY)
 HTTP_SECONDS = Histogram(
     "vuswatch_http_request_duration_seconds",

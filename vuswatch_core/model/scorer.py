@@ -67,8 +67,17 @@ class _ReorderingScorer:
         return replace(scores, probabilities=scores.probabilities[:, self._order])
 
 
-def open_scorer(checkpoint: Checkpoint, triton_url: str | None = None, *, own_process: bool = True) -> Scorer:
-    """Open it after any fork. A scorer on Triton imports no torch, connects on first use and outlives an outage."""
+def open_scorer(
+    checkpoint: Checkpoint,
+    triton_url: str | None = None,
+    *,
+    own_process: bool = True,
+    on_miss: Callable[[], object] = lambda: None,
+) -> Scorer:
+    """Open it after any fork. A scorer on Triton imports no torch, connects on first use and outlives an outage.
+
+    `own_process` and `on_miss` go to an `Engine` in this process. Triton counts its own misses.
+    """
     tokenizer = Tokenizer(checkpoint.tokenizer, checkpoint.max_tokens)
     if tokenizer.backend.get_vocab_size() > checkpoint.config.get("vocab_size", 0):
         raise UserError(f"cannot use the model {checkpoint.name!r}: its tokenizer has more words than its vocab_size")
@@ -79,5 +88,5 @@ def open_scorer(checkpoint: Checkpoint, triton_url: str | None = None, *, own_pr
     else:
         from vuswatch_core.model.engine import Engine  # imports torch
 
-        scorer = _ModelScorer(tokenizer, Engine(checkpoint, own_process=own_process).probabilities)
+        scorer = _ModelScorer(tokenizer, Engine(checkpoint, own_process=own_process, on_miss=on_miss).probabilities)
     return _ReorderingScorer(scorer) if checkpoint.bare_labels else scorer

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import psycopg
 
 from vuswatch_core.errors import OutageError, UserError
+from vuswatch_core.metrics.instruments import PRECISION_MISSES
 from vuswatch_core.model.sanity import check
 from vuswatch_core.model.scorer import Scorer, open_scorer
 from vuswatch_core.priority import models
@@ -57,7 +58,7 @@ class Context:
         """Open a model; one that the store has not used yet must pass its check."""
         if model not in self._loaded:
             checkpoint, preparer = checkpoint_of(model), preparer_of(model)
-            scorer = open_scorer(checkpoint, self.settings.triton_url)
+            scorer = open_scorer(checkpoint, self.settings.triton_url, on_miss=PRECISION_MISSES.inc)
             if not model.fingerprint:
                 check(scorer)
             model = replace(pinned(model, checkpoint), filter_fingerprint=preparer.fingerprint)

@@ -1,6 +1,7 @@
 """Triton's entry point. Tensors cross by DLPack: some builds silently turn NumPy 2 arrays into zeros."""
 
 import json
+from functools import partial
 from typing import Any
 
 import torch
@@ -16,7 +17,13 @@ from vuswatch_core.model.triton.served import Served
 
 class TritonPythonModel:
     def initialize(self, arguments: dict[str, str]) -> None:
-        self._backend = Backend(Served(), gpu=int(arguments["model_instance_device_id"]))
+        # Triton drops a metric unless its family is held on to.
+        self._family = pb.MetricFamily(
+            name=triton.MISSES_METRIC, description=triton.MISSES_HELP, kind=pb.MetricFamily.COUNTER
+        )
+        misses = self._family.Metric(labels={"model": triton.MODEL})
+        gpu = int(arguments["model_instance_device_id"])
+        self._backend = Backend(Served(), gpu, on_miss=partial(misses.increment, 1))
 
     def execute(self, requests: list[Any]) -> list[Any]:
         return [_response(result) for result in self._backend.answer([_read(request) for request in requests])]

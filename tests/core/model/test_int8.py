@@ -1,21 +1,16 @@
 import numpy as np
 import pytest
 import torch
-from safetensors.torch import load_file, save_file
 from scipy.linalg import hadamard
 
 from vuswatch_core.errors import UserError
 from vuswatch_core.model.checkpoint import resolve
-from vuswatch_core.model.engine import Engine, draft, kernels, loops
-from vuswatch_core.model.engine.encoder import PackedEncoder
+from vuswatch_core.model.engine import Engine, kernels, loops
 from vuswatch_core.model.engine.int8 import Int8Linear
 from vuswatch_core.model.engine.loops import ZERO, round_rows
-from vuswatch_core.model.tokens import Packed, Tokenizer
-from vuswatch_core.text.prepare import Preparer
-from vuswatch_study.training.labelled import read_labelled
+from vuswatch_core.model.tokens import Packed
 
 BF16 = kernels.Arithmetic(torch.device("cpu"), torch.bfloat16)
-FP32 = kernels.Arithmetic(torch.device("cpu"), torch.float32)
 needs_int8 = pytest.mark.skipif(not kernels.has_bf16(), reason="needs a CPU on which int8 is used")
 
 
@@ -70,34 +65,6 @@ def test_a_product_survives_large_features_and_rows_unlike_the_sample(gelu):
     y, expected = Int8Linear(exact, sample)(x, kernels.Spans.of([60, 40], BF16)), exact(x)
     assert ((y - expected).norm(dim=1) / expected.norm(dim=1)).max() < 0.025
     torch.testing.assert_close(y[[0, 59, 60, 99]], expected[[0, 59, 60, 99]])
-
-
-@needs_int8
-def test_a_sharp_model_stays_within_tolerance_because_unsure_texts_are_scored_again_in_fp32(real_data):
-    rows = [row.text for row in read_labelled(real_data / "summaries.jsonl.gz") if not row.expert][::5]
-    checkpoint = resolve("starter")
-    packed, _ = Tokenizer(checkpoint.tokenizer).encode([p.evidence for p in Preparer().prepare(rows) if p.evidence])
-    encoder = PackedEncoder(checkpoint, BF16)
-    with torch.inference_mode():
-        drafted = draft.Drafter(checkpoint, encoder).logits(packed)
-        careful = PackedEncoder(checkpoint, FP32).logits(packed)
-    expected = careful.softmax(1)
-    assert (drafted.softmax(1) - expected).abs().max() < draft.TOLERANCE
-    unsure, again = expected.amax(1) < 0.85, (drafted - careful).abs().amax(1) < 1e-4
-    assert unsure.any() and again[unsure].all() and again.float().mean() < 0.25
-
-
-@needs_int8
-def test_attention_that_overflows_in_the_draft_costs_no_score(tiny, edited, texts):
-    weights = load_file(tiny / "model.safetensors")
-    sharp = {name: value * 1000 for name, value in weights.items() if name.endswith("query.weight")}
-    save_file(weights | sharp, (folder := edited(tiny)) / "model.safetensors")
-    checkpoint = resolve(str(folder))
-    packed, _ = Tokenizer(checkpoint.tokenizer).encode(texts)
-    encoder = PackedEncoder(checkpoint, BF16)
-    with torch.inference_mode():
-        drafted = draft.Drafter(checkpoint, encoder).logits(packed)
-        assert torch.equal(drafted, PackedEncoder(checkpoint, FP32).logits(packed))
 
 
 def test_int8_is_refused_where_it_is_not_used(tiny):

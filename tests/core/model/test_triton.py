@@ -9,6 +9,8 @@ import httpx
 import numpy as np
 import psutil
 import pytest
+import torch
+from safetensors.torch import load_file, save_file
 
 from tests.support.triton import Triton, free_ports
 from vuswatch_core.errors import OutageError
@@ -109,6 +111,25 @@ def test_a_text_that_two_workers_send_is_run_once_but_a_probe_always_is(tiny, mo
     assert answer([c], probe=True) == [c]
 
 
+def test_a_miss_is_mended_and_counted_on_tritons_port(make_tiny):
+    # Token 5 alone sets off two units that cancel in bf16, which rounds their biases to the same number.
+    folder = make_tiny(num_hidden_layers=1, intermediate_size=2)
+    weights, layer = load_file(folder / "model.safetensors"), "bert.encoder.layer.0"
+    weights["bert.embeddings.word_embeddings.weight"][5, 0] = 100
+    weights[f"{layer}.attention.output.dense.weight"].zero_()
+    weights[f"{layer}.intermediate.dense.weight"].zero_()[:, 0] = 128
+    weights[f"{layer}.intermediate.dense.bias"] = torch.tensor([-384, -384.5])
+    weights[f"{layer}.output.dense.weight"] = torch.arange(-16.0, 16)[:, None] * torch.tensor([1, -1])
+    save_file(weights, folder / "model.safetensors")
+    checkpoint, packed = resolve(str(folder)), Packed.of([np.int32([5, 1000 + number]) for number in range(100)])
+    expected = Engine(checkpoint, "fp32").probabilities(packed)
+
+    with Triton(folder, environment={"VUSWATCH_PRECISION": "bf16"}) as server:
+        assert counter(server, "vuswatch_precision_misses_total") == 0
+        np.testing.assert_allclose(Connection(server.url).score(checkpoint, packed), expected, atol=1e-5)
+        assert counter(server, "vuswatch_precision_misses_total") == 1
+
+
 def test_a_killed_stub_is_an_outage_that_heals(server, texts, cli):
     scorer = open_scorer(resolve("starter"), server.url)
     texts = [f"Once more: {text}" for text in texts]  # the server remembers those that came in other batches
@@ -124,7 +145,7 @@ def test_a_killed_stub_is_an_outage_that_heals(server, texts, cli):
 
 def test_the_server_comes_back_every_time(tiny):
     restarts = int(os.environ.get("TRITON_RESTARTS", 2))
-    with Triton(tiny) as server:
+    with Triton(tiny, options=["--metrics-port=0"]) as server:
         for started in range(1, restarts + 2):
             while server.log().count("Triton is scoring") < started:
                 assert server.process.poll() is None, server.log()

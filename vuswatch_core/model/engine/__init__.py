@@ -12,6 +12,7 @@ from vuswatch_core.model.engine import encoder
 from vuswatch_core.model.engine.device import choose_device
 from vuswatch_core.model.engine.kernels import Arithmetic, has_bf16
 from vuswatch_core.model.engine.memory import tune_memory
+from vuswatch_core.model.engine.two_passes import TwoPasses
 from vuswatch_core.model.settings import EngineSettings, Precision
 from vuswatch_core.model.tokens import Packed
 
@@ -34,9 +35,18 @@ def _precisions(checkpoint: Checkpoint, cuda: bool) -> list[Precision]:
 
 class Engine:
     def __init__(
-        self, checkpoint: Checkpoint, precision: Precision | None = None, gpu: int = 0, *, own_process: bool = True
+        self,
+        checkpoint: Checkpoint,
+        precision: Precision | None = None,
+        gpu: int = 0,
+        *,
+        own_process: bool = True,
+        on_miss: Callable[[], object] = lambda: None,
     ) -> None:
-        """Without `own_process`, we are a library in someone's program, and leave process-wide settings alone."""
+        """Without `own_process`, we are a library in someone's program, and leave process-wide settings alone.
+
+        `on_miss` is called each time that the engine checks a score against fp32 and finds it too far off.
+        """
         if own_process:
             tune_memory()
         device = choose_device(gpu)
@@ -46,26 +56,27 @@ class Engine:
         if self.precision not in possible:
             raise UserError("int8 is for models of BERT-base's size, on CPUs with bf16: unset VUSWATCH_PRECISION")
         try:
-            self._logits = self._load(device)
+            self._logits = self._load(device, on_miss)
         except (KeyError, ValueError, RuntimeError) as error:
             cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error).splitlines()[0]
             raise UserError(
                 f"cannot load the model {checkpoint.name!r}: {cause}. Give `--model FOLDER` or `--model starter`"
             ) from error
 
-    def _load(self, device: torch.device) -> Callable[[Packed], torch.Tensor]:
+    def _load(self, device: torch.device, on_miss: Callable[[], object]) -> Callable[[Packed], torch.Tensor]:
         if not encoder.supports(self.checkpoint.config):
             from vuswatch_core.model.engine.plain import PlainModel  # imports transformers
 
             self.precision = "fp32"
             return PlainModel(self.checkpoint, device).logits
         packed = encoder.PackedEncoder(self.checkpoint, Arithmetic(device, _DTYPES[self.precision]))
-        if self.precision != "int8":
-            return packed.logits
+        if self.precision == "int8":
+            from vuswatch_core.model.engine.draft import int8_layers  # imports numba
 
-        from vuswatch_core.model.engine.draft import Drafter  # imports numba
-
-        return Drafter(self.checkpoint, packed).logits
+            return TwoPasses(self.checkpoint, packed, int8_layers, on_miss).logits
+        if self.precision == "bf16" and device.type == "cpu":
+            return TwoPasses(self.checkpoint, packed, None, on_miss).logits
+        return packed.logits
 
     def probabilities(self, packed: Packed) -> NDArray[np.float32]:
         """One row a text, in the order of `Label`."""

@@ -2,7 +2,7 @@
 
 import re
 from collections import OrderedDict, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from vuswatch_core.errors import OutageError, UserError
 from vuswatch_core.model import triton
-from vuswatch_core.model.checkpoint import HUB_NAME, STARTER, resolve
+from vuswatch_core.model.checkpoint import HUB_NAME, STARTER, Checkpoint, resolve
 from vuswatch_core.model.engine import Engine
 from vuswatch_core.model.tokens import Packed
 from vuswatch_core.model.triton.served import Served
@@ -33,10 +33,10 @@ class Answer:
 
 
 class Backend:
-    def __init__(self, served: Served, gpu: int = 0) -> None:
-        self._served, self._gpu = served, gpu
+    def __init__(self, served: Served, gpu: int = 0, on_miss: Callable[[], object] = lambda: None) -> None:
+        self._served, self._gpu, self._on_miss = served, gpu, on_miss
         checkpoints = [resolve(name, revision) for name, revision in served.triton_models]
-        self._loaded_at_start = {checkpoint.fingerprint: Engine(checkpoint, gpu=gpu) for checkpoint in checkpoints}
+        self._loaded_at_start = {checkpoint.fingerprint: self._load(checkpoint) for checkpoint in checkpoints}
         self._loaded_on_request: dict[str, Engine] = {}
         self._recent: OrderedDict[tuple[str, bytes], NDArray[np.float32]] = OrderedDict()
 
@@ -103,7 +103,10 @@ class Backend:
             raise refusal from error
         if checkpoint.fingerprint != fingerprint:
             raise refusal
-        return Engine(checkpoint, gpu=self._gpu)
+        return self._load(checkpoint)
+
+    def _load(self, checkpoint: Checkpoint) -> Engine:
+        return Engine(checkpoint, gpu=self._gpu, on_miss=self._on_miss)
 
     def _local_name(self, name: str, revision: str) -> str | None:
         if len(name) > 4096 or len(Path(name).name.encode()) > 255:
