@@ -35,6 +35,7 @@ _OPTIONS = {
     "port": postmaster.PORT,
     "unix_socket_directories": ".",  # the data folder, in which the server runs
     "shared_buffers": "256MB",
+    "dynamic_shared_memory_type": "mmap",  # in the data folder: in /dev/shm, anyone with the server's uid could open it
     "max_wal_size": "4GB",
     "wal_level": "minimal",
     "max_wal_senders": "0",
