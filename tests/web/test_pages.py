@@ -4,6 +4,7 @@ from xml.etree import ElementTree
 
 from psycopg.types.json import Jsonb
 
+from tests.support.neighbours import missense
 from tests.support.releases import sub, text
 from tests.support.review import add_panel
 from vuswatch.web import pictures, reading
@@ -137,3 +138,12 @@ def test_the_distribution_is_a_whole_svg_file():
     root = ElementTree.fromstring(pictures.score_distribution([0.01, 0.02, 0.8, 1.0, None]))
     titles = [title.text for title in root.iter("{http://www.w3.org/2000/svg}title")]
     assert titles[1:] == ["2 from 0.00 to 0.05", "1 from 0.80 to 0.85", "1 from 0.95 to 1.00"]
+
+
+def test_the_variant_and_gene_pages_show_the_classified_neighbours(client, db, week):
+    week(missense(30, protein="Lys12Arg"), missense(31, "Pathogenic", "Lys12Asn"), missense(90, "Benign"))
+    client.sign_in(db)
+    variant = client.get("/variants/30").text
+    assert all(words in variant for words in ("Outlook for P/LP", "p.Lys12Asn", "PM5", 'href="/variants/31"'))
+    gene = client.get("/genes/GENE1").text
+    assert all(words in gene for words in ("P/LP missense or in-frame: 1", "B/LB: 1", "variant at this residue"))

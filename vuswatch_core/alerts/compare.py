@@ -2,11 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 
 from psycopg.types.json import Jsonb
 
+from vuswatch_core.alerts import neighbours
+from vuswatch_core.alerts.events import Event
 from vuswatch_core.alerts.evidence import gained_evidence
 from vuswatch_core.alerts.rows import Alert, alert_row, place_in_digest
 from vuswatch_core.alerts.rules import FLIP_DAYS, Watch, judge
@@ -19,6 +21,8 @@ from vuswatch_core.store.sql import Connection, Row, queries, script
 
 _SQL = queries(__file__)
 _BATCH = 2_000
+_UNCHANGED: Row = {"watched": False, "alerted": False, "recent": []}
+"""What the `variants` query would add for a variant that has no change of its own to judge."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,6 +50,9 @@ def compare(
     }
     script(connection, _SQL["begin"], values)
     variants = connection.execute(_SQL["variants"], values).fetchall()
+    gains = _pathogenic_neighbours(connection, values)
+    known = {variant["variation_id"] for variant in variants}
+    variants += [variant | _UNCHANGED for variation_id, (variant, _) in gains.items() if variation_id not in known]
     own = [name for name in (panel.org_id, panel.org_name) if name]
     found = Comparison()
     lapsed: list[Row] = []
@@ -63,6 +70,9 @@ def compare(
         could_gain = (watch.watched or watch.followed) and before.parts and aggregate(after.calls).candidate
         gained = gained_evidence(steps, wait_for_scores=watch.watched) if could_gain else []
         verdict = judge(before, after, watch, gained)
+        if gain := gains.get(variant["variation_id"]):
+            events = sorted([*verdict.events, *gain[1]], key=lambda event: event.reason.urgency)
+            verdict = replace(verdict, events=events, tally=None)
         lapsed += [{"variation_id": variant["variation_id"], "fact": fact} for fact in verdict.lapsed]
         if verdict.events:
             found.alerts.append(alert_row(variant, verdict, steps))
@@ -77,6 +87,25 @@ def compare(
     found.alerts.sort(key=lambda row: place_in_digest(row, taken=row.variation_id in taken))
     found.counted.sort(key=lambda row: (row.reason.urgency, row.gene or "", row.variation_id))
     return found
+
+
+def _pathogenic_neighbours(connection: Connection, values: Row) -> dict[int, tuple[Row, list[Event]]]:
+    """By VariationID, the followed VUS at whose residue another variant has become P/LP, or has come in as such."""
+    changed = connection.execute(_SQL["changed_with_pathogenic_call"]).fetchall()
+    followed = connection.execute(_SQL["followed_candidates"], {**values, "genes": [row["gene"] for row in changed]})
+    pairs = list(neighbours.at_one_residue(followed, changed))
+    stars = {}
+    for neighbour, steps in _with_steps(connection, list({row["variation_id"]: row for _, row in pairs}.values())):
+        before, after = states(neighbour["variation_id"], steps)
+        was_pathogenic = any(aggregate(calls).status == Label.PATHOGENIC for calls in before.parts.values())
+        if (now := aggregate(after.calls)).status == Label.PATHOGENIC and not was_pathogenic:
+            stars[neighbour["variation_id"]] = now.stars
+    gains: dict[int, tuple[Row, list[Event]]] = {}
+    for variant, neighbour in pairs:
+        if neighbour["variation_id"] in stars:
+            event = neighbours.gained(variant, neighbour, stars[neighbour["variation_id"]])
+            gains.setdefault(variant["variation_id"], (variant, []))[1].append(event)
+    return gains
 
 
 def _with_steps(connection: Connection, variants: list[Row]) -> Iterator[tuple[Row, list[Step]]]:

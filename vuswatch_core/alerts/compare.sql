@@ -111,6 +111,29 @@ from concerned c
 where since is not null or own or taken or alerted
 order by variation_id;
 
+-- name: changed_with_pathogenic_call
+select variation_id, latest, gene, name, consequence from changed join variant using (variation_id)
+where exists (select from submission s where s.variation_id = changed.variation_id and label = 'P/LP');
+
+-- name: followed_candidates
+-- Those in these genes that are on the panel's list or taken up. `since` is the last release before it was listed.
+select variation_id, v.gene, v.name, v.consequence, followed.listed, followed.taken, followed.since
+from (
+    select variation_id, bool_or(listed) as listed, bool_or(taken) as taken, min(since) as since
+    from (
+        select unnest(variation_ids), true, false, since from panel_entry where panel_id = %(panel)s
+        union all
+        select unnest(variation_ids), false, false, since from dropped_entry where panel_id = %(panel)s
+        union all
+        select heir(variation_id), false, true, null from decision where panel_id = %(panel)s and state = 'taken'
+    ) cause (variation_id, listed, taken, since)
+    group by variation_id
+) followed
+join candidate c using (variation_id)
+join variant v using (variation_id)
+where (listed or taken) and c.gene = any(%(genes)s::text[])
+order by variation_id;
+
 -- name: steps
 select m.scv is not null as changed, m.heir, case when m.heir is not null then m.before end as before,
        (select to_json(s) from scored_submission s where s.scv = involved.scv) as current

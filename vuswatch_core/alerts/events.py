@@ -18,6 +18,7 @@ class Reason(StrEnum):
     VUS_HIGH_CALL = "vus_high_call"
     HIGH_VOTE = "high_vote"
     NEW_EVIDENCE = "new_evidence"
+    PATHOGENIC_NEIGHBOUR = "pathogenic_neighbour"
     NO_LONGER_BENIGN = "no_longer_benign"
     RESOLVED = "resolved"
     WITHDRAWN = "withdrawn"

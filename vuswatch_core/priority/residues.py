@@ -1,7 +1,7 @@
 """The classified variants around a VUS: at its residue, as leads for PS1 and PM5, and along its protein."""
 
 from vuswatch_core.clinvar.effects import Effect
-from vuswatch_core.clinvar.hgvs import protein_change
+from vuswatch_core.clinvar.hgvs import ProteinChange, protein_change
 from vuswatch_core.clinvar.vocabulary import Label
 from vuswatch_core.priority import gene_records
 from vuswatch_core.ranking.sites import STATUS_CODES, Sites, Status, has_effect, residue_number
@@ -25,6 +25,11 @@ def _classified(connection: Connection, sites: Sites) -> list[Row]:
     return [row | found[row["variation_id"]] for row in connection.execute(_SQL["names"], [list(found)])]
 
 
+def lead_for(own: ProteinChange, pathogenic: ProteinChange) -> str:
+    """The ACMG code that a P/LP missense variant at the same residue may bring."""
+    return "PS1" if pathogenic == own else "PM5"
+
+
 def at_residue(connection: Connection, variation_id: int, gene: str | None, name: str | None) -> list[Row]:
     """The other P/LP and B/LB missense variants at a missense variant's residue, the best reviewed P/LP first."""
     sites = _sites(connection, gene)
@@ -37,7 +42,7 @@ def at_residue(connection: Connection, variation_id: int, gene: str | None, name
         change = protein_change(row["name"])
         assert change, "only a variant with a protein change has a residue"
         row["protein_change"] = f"p.{change.before}{change.residue}{change.after}"
-        row["lead_for"] = ("PS1" if change == own else "PM5") if row["status"] == Label.PATHOGENIC else None
+        row["lead_for"] = lead_for(own, change) if row["status"] == Label.PATHOGENIC else None
     return sorted(rows, key=lambda row: (row["status"] != Label.PATHOGENIC, -row["stars"], row["protein_change"]))
 
 

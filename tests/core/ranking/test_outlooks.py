@@ -2,13 +2,14 @@
 
 import json
 import random
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import date, timedelta
 from itertools import count
 
 import pytest
 from vuswatch_producer.ingest import Options, ingest
 
+from tests.support.neighbours import missense, nonsense
 from tests.support.releases import EXPERT, FLAGGED, NO_CRITERIA, SINGLE, VUS, Sub, rcv, table, text, variant_table, vcv
 from tests.support.scoring import load
 from vuswatch_core.priority import outlooks, variants
@@ -19,25 +20,6 @@ from vuswatch_core.ranking.rules import Direction
 from vuswatch_core.store.database import Store
 
 P = "Pathogenic"
-
-
-@dataclass(frozen=True)
-class Named(Sub):
-    """The variant lies at base 1000 + its VariationID, whatever its name says."""
-
-    protein: str = "Lys1000Arg"
-
-    @property
-    def name(self):
-        return f"NM_000001.1({self.genes[0]}):c.{self.variant}A>G (p.{self.protein})"
-
-
-def missense(variant, classification=VUS, protein=None, **more):
-    return Named(variant, variant, classification, protein=protein or f"Lys{variant // 3 + 2}Arg", **more)
-
-
-def nonsense(variant, classification=VUS, **more):
-    return Named(variant, variant, classification, protein=f"Lys{variant}Ter", consequence="nonsense", **more)
 
 
 @pytest.fixture
