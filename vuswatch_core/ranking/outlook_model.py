@@ -35,7 +35,12 @@ LADDER = np.array(
 )
 """What ClinVar's record gives is rounded to one of these, so that a week's small changes rewrite few rows."""
 HIGHEST = 0.9
-_BETWEEN_RUNGS = np.convolve(np.log(LADDER / (1 - LADDER)), (0.5, 0.5), "valid")
+_LOG_ODDS = np.log(LADDER / (1 - LADDER))
+# Benign outlooks move twice as often and matter less, so below 10% they use every other rung.
+_RUNGS = {
+    Direction.PATHOGENIC: np.arange(len(LADDER)),
+    Direction.BENIGN: np.flatnonzero((np.arange(len(LADDER)) % 2 == 0) | (LADDER >= 0.1)),
+}
 
 
 def _check_monotone(steps: list[tuple[float, float]]) -> list[tuple[float, float]]:
@@ -120,7 +125,8 @@ class OutlookModel(_Strict):
         """Each candidate's place on the LADDER, from ClinVar's record and its labs' calls."""
         side = self.side(direction)
         by_calls = np.log(factors(side.multipliers.calls, sign_of(direction) * lean(own)))
-        return np.searchsorted(_BETWEEN_RUNGS, side.log_odds(features, own) + by_calls)
+        between_rungs = np.convolve(_LOG_ODDS[_RUNGS[direction]], (0.5, 0.5), "valid")
+        return np.asarray(_RUNGS[direction][np.searchsorted(between_rungs, side.log_odds(features, own) + by_calls)])
 
     def with_summaries(
         self, direction: Direction, outlook: float, *, vote: float | None, points: float | None
