@@ -4,14 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from vuswatch_core.alerts.events import Reason, Tally
-from vuswatch_core.clinvar.calls import UNCLASSIFIED, Call, aggregate
+from vuswatch_core.clinvar.calls import UNCLASSIFIED, WITHDRAWN, Call, aggregate
 from vuswatch_core.clinvar.vocabulary import FLAGGED, Label
 from vuswatch_core.ranking.rules import Direction
 
 ABSENT = "absent"
 """The former status of a variant that had no submission."""
-WITHDRAWN = "withdrawn"
-"""The new status of a variant that has no submission left."""
 
 _LEANS: dict[str | None, int] = {Label.PATHOGENIC: 1, Label.BENIGN: -1}
 

@@ -9,6 +9,8 @@ from vuswatch_core.clinvar.vocabulary import EXPERT_STARS, FLAGGED, Kind, Label
 CONFLICTING = "conflicting"
 OTHER = "other"
 UNCLASSIFIED = "unclassified"
+WITHDRAWN = "withdrawn"
+"""The status of a variant that has no submission left."""
 
 
 class Call(NamedTuple):
