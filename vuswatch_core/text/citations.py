@@ -1,6 +1,8 @@
 """The papers that a text cites, by PMID or by author and year, and whether it cites a lab's own data."""
 
+import html
 import re
+import unicodedata
 from collections.abc import Iterator
 
 _ASIDE = r"\ ?\((?:[^()]|\([^()]{0,80}\)){0,80}\)"
@@ -51,6 +53,15 @@ def authors_and_years(text: str) -> Iterator[str]:
         author = _AUTHOR.search(text[max(year.start() - _AUTHOR_REACH, 0) : year.start()])
         if author and not _NOT_AN_AUTHOR.fullmatch(author[1]) and not _PMID_FOLLOWS.match(text, year.end()):
             yield f"{author[1]} {year[0]}"
+
+
+def names_paper(summary: str, first_author: str | None, year: str | None) -> bool:
+    """Whether a summary cites a paper by its first author's surname and its year. Accents and particles don't count."""
+    if not first_author or not year:
+        return False
+    surname = unicodedata.normalize("NFKD", first_author).encode("ascii", "ignore").decode().rpartition(" ")[2]
+    unaccented = unicodedata.normalize("NFKD", html.unescape(summary)).encode("ascii", "ignore").decode()
+    return f"{surname} {year}".lower() in map(str.lower, authors_and_years(unaccented))
 
 
 def papers_in(text: str) -> tuple[str, ...]:
