@@ -66,7 +66,8 @@ insert into {table}_part select * from moved;
 -- the latest evaluated, the most pathogenic. It takes its summaries, conditions and citations from them all.
 insert into staged_submission
 select best.scv, version, variation_id, submitter, org_id, kind, classification, term, label, review_status, stars,
-       last_evaluated, pooled.summary, pooled.conditions, pooled.inheritance, pooled.pmids, pooled.gene, pooled.replaces
+       last_evaluated, pooled.summary, pooled.conditions, pooled.inheritance, pooled.pmids, pooled.gene, pooled.replaces,
+       null, pooled.observations
 from spread_submission spread,
 lateral (
     select * from submission_part part where part.scv = spread.scv
@@ -80,6 +81,7 @@ lateral (
     select string_agg(distinct summary, e'\n' order by summary) as summary,
            min(inheritance) as inheritance,
            min(submitted_gene) as gene,
+           (array_agg(observations order by observations desc nulls last))[1] as observations,
            array(select distinct unnest(conditions) from part order by 1) as conditions,
            array(select distinct unnest(pmids) from part order by 1) as pmids,
            array(select distinct unnest(replaces) from part order by 1) as replaces
@@ -144,7 +146,10 @@ where model_id in (select id from model where state <> 'retired')
 
 delete from submission where scv in (select scv from former);
 
-insert into submission
+insert into submission (
+    scv, version, variation_id, submitter, org_id, kind, classification, term, label, review_status, stars, last_evaluated,
+    summary, conditions, inheritance, pmids, submitted_gene, replaces, record, observations, added_in, changed_in
+)
 select new.*, coalesce(old.added_in, %(release)s), case when change.scv is null and old.scv is not null then old.changed_in else %(release)s end
 from staged_submission new
 left join former old using (scv)

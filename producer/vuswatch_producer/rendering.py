@@ -16,6 +16,7 @@ NULL = "None"
 """What COPY is told to read as null, so that a row needs no more than formatting."""
 # One more column than a record has fields: its hash.
 _VARIANT, _SUBMISSION = ("%s\t" * len(kind._fields) + "%s" for kind in (Variant, Submission))
+SUBMISSION_COLUMNS = (*Submission._fields, "record")
 _ESCAPES = str.maketrans({"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r", "\0": "\ufffd"})
 
 Parse = Callable[[bytes], Record]
@@ -70,6 +71,13 @@ def _variant_row(variant: Variant, digest: int) -> tuple[object, ...]:
     )
 
 
+def _submission_row(submission: Submission, digest: int) -> tuple[object, ...]:
+    """In the order of SUBMISSION_COLUMNS."""
+    *plain, conditions, inheritance, pmids, gene, replaces, observations = submission
+    as_json = observations and orjson.dumps(observations).decode()
+    return (*plain, _array(conditions), inheritance, _array(pmids), gene, _array(replaces), as_json, digest)
+
+
 def _render(parse: Parse, batch: Batch) -> Rendered:
     variation_ids, described, scvs, variants, submissions = [], [], [], [], []
     for digest, (variation_id, variant, submitted) in zip(batch.hashes, map(parse, batch.records), strict=True):
@@ -79,9 +87,7 @@ def _render(parse: Parse, batch: Batch) -> Rendered:
             variants.append(_line(_VARIANT, _variant_row(variant, digest)))
         for one in submitted:
             scvs.append(int(one.scv[3:]))
-            conditions, inheritance, pmids, gene, replaces = one[13:]
-            rest = _array(conditions), inheritance, _array(pmids), gene, _array(replaces), digest
-            submissions.append(_line(_SUBMISSION, one[:13] + rest))
+            submissions.append(_line(_SUBMISSION, _submission_row(one, digest)))
     texts = ("\n".join([*lines, ""]).encode() for lines in (variants, submissions))
     return Rendered(batch.hashes, variation_ids, *map(Rows, (described, scvs), texts))
 

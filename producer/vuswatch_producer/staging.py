@@ -10,7 +10,7 @@ from vuswatch_producer.hashes import RecordIndex, hash_records
 from vuswatch_producer.parallel import BATCH_BYTES, Batch
 from vuswatch_producer.readers.source import ReleaseFormat
 from vuswatch_producer.releases import ReleaseFile
-from vuswatch_producer.rendering import NULL, Rows, render
+from vuswatch_producer.rendering import NULL, SUBMISSION_COLUMNS, Rows, render
 
 _COPY_BYTES = 1 << 19
 _KEY_PLACES = 1 << 30
@@ -38,8 +38,10 @@ class _Table:
 class _Target:
     """Rows are staged. In an empty store nothing needs comparing, so the first row of each key goes straight in."""
 
-    def __init__(self, connection: Connection, name: str, *, empty_store: bool, ending: str = "\n") -> None:
-        self._staged, self._stored = _Table(connection, f"staged_{name}"), _Table(connection, name)
+    def __init__(
+        self, connection: Connection, staged: str, stored: str, *, empty_store: bool, ending: str = "\n"
+    ) -> None:
+        self._staged, self._stored = _Table(connection, staged), _Table(connection, stored)
         self._ending = ending.encode()
         # A bit for each key. Two can share one: the second is then staged, which is slower and no less right.
         self._taken = np.zeros(_KEY_PLACES // 8, np.uint8) if empty_store else None
@@ -83,9 +85,15 @@ def _new_records(file: ReleaseFile, index: RecordIndex, progress: Progress) -> I
 class Stager:
     def __init__(self, connection: Connection, release_id: int, form: ReleaseFormat, *, empty_store: bool) -> None:
         # The other formats describe most variants more than once, and merging would rewrite them all.
-        self._variants = _Target(connection, "variant", empty_store=empty_store and form == "vcv")
-        added_and_changed_in = f"\t{release_id}\t{release_id}\n"
-        self._submissions = _Target(connection, "submission", empty_store=empty_store, ending=added_and_changed_in)
+        self._variants = _Target(connection, "staged_variant", "variant", empty_store=empty_store and form == "vcv")
+        columns = ", ".join(SUBMISSION_COLUMNS)
+        self._submissions = _Target(
+            connection,
+            f"staged_submission ({columns})",
+            f"submission ({columns}, added_in, changed_in)",
+            empty_store=empty_store,
+            ending=f"\t{release_id}\t{release_id}\n",
+        )
 
     def stage(self, file: ReleaseFile, index: RecordIndex, progress: Progress) -> None:
         for rendered in render(file.parse, _new_records(file, index, progress)):

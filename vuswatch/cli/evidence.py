@@ -1,4 +1,4 @@
-"""A variant's evidence map, pooled score and papers, as lines for a terminal."""
+"""A variant's evidence map, codes, pooled score and papers, as lines for a terminal."""
 
 import textwrap
 from typing import Any
@@ -8,11 +8,12 @@ Row = dict[str, Any]
 _HEADS = ("pop", "comp", "func", "cases", "segr", "novo", "allel", "LoF", "resid")
 _MARKS = {"pathogenic": "P", "benign": "B", "mixed": "P/B", "neutral": "~", "absent": "none"}
 _LAB_WIDTH = 36
+_LINE_WIDTH = 108
 PASSAGES_SHOWN = 3
 
 
 def evidence_lines(variant: Row) -> list[str]:
-    lines = _matrix(variant["evidence_map"])
+    lines = _matrix(variant["evidence_map"]) + _codes(variant["acmg"])
     if pooled := variant["pooled"]:
         scores = f"{pooled['pooled_score']:.3f} (the best single summary: {pooled['best_single']:.3f})"
         lines += ["", f"Pooled score {scores}. {pooled['pooled_reason'] or ''}".rstrip()]
@@ -51,6 +52,30 @@ def _matrix(evidence: Row) -> list[str]:
     return lines
 
 
+def _codes(acmg: Row) -> list[str]:
+    if not acmg["labs"]:
+        return []
+
+    def row(title: str, cells: Row, total: object) -> str:
+        marks = "".join(f"{cells.get(name, '.'):<6}" for name in acmg["codes"])
+        return f"  {title[:_LAB_WIDTH]:<{_LAB_WIDTH}}  {marks}{total}"
+
+    def points(codes: Row) -> Row:
+        return {name: f"{code['points']:+d}{'' if code['stated'] else 'i'}" for name, code in codes.items()}
+
+    lines = ["", "ACMG codes, in points (i: the lab states no codes, and a model inferred this from its summary)"]
+    lines.append(row("", {name: name for name in acmg["codes"]}, "total"))
+    for lab in acmg["labs"]:
+        note = "" if lab["pooled"] else " (before the expert panel: not counted)"
+        lines.append(row(lab["lab"], points(lab["cells"]), f"{lab['points']}{note}"))
+    lines += [row("together (a code counts once)", points(acmg["pooled"]), acmg["points"]), f"  {acmg['in_words']}", ""]
+    for name in acmg["codes"]:
+        for lab in (lab for lab in acmg["labs"] if name in lab["cells"]):
+            text = f"{lab['cells'][name]['label']}, {lab['lab']}: {' '.join(lab['cells'][name]['sentences'])}"
+            lines += textwrap.wrap(text, _LINE_WIDTH, initial_indent="  ", subsequent_indent="    ")
+    return lines
+
+
 def paper_lines(paper: Row) -> list[str]:
     source = f"PMID {paper['pmid']}, {paper['pmcid']}" if paper["pmid"] else paper["pmcid"]
     cited = {None: "", False: "  NOT CITED in ClinVar", True: f"  cited by {', '.join(paper['cited_by'] or ())}"}
@@ -60,5 +85,5 @@ def paper_lines(paper: Row) -> list[str]:
     ]
     for passage in paper["passages"][:PASSAGES_SHOWN]:
         text = f"[{passage['code'] or 'negative'}] {passage['text']}"
-        lines += textwrap.wrap(text, 108, initial_indent="  ", subsequent_indent="    ")
+        lines += textwrap.wrap(text, _LINE_WIDTH, initial_indent="  ", subsequent_indent="    ")
     return lines

@@ -1,10 +1,10 @@
 """What every ClinVar format is read into. Fields are in the order of the store's columns."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from vuswatch_core.clinvar.vocabulary import Kind, Label, review, term
 
@@ -64,6 +64,12 @@ class Submission(NamedTuple):
     submitted_gene: str | None
     replaces: Sequence[str]
     """SCVs that were merged into this one."""
+    observations: Mapping[str, Any] | None = None
+    """What the XML holds outside the prose, if anything. A count of zero is left out.
+
+    The lab's own individuals: `affected`, `unaffected` and `unknown`; of those, `homozygous`, `compound` and `de_novo`;
+    and `segregating_families`. `assays` each have an `effect`, `consequence`, `method`, `result` and `pmids`.
+    """
 
 
 class Record(NamedTuple):

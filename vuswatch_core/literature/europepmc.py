@@ -15,7 +15,7 @@ from uuid import uuid4
 
 import httpx
 from lxml import etree
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, field_validator
 from tenacity import RetryCallState, Retrying, retry_if_exception_type
 
 from vuswatch_core.errors import OutageError, UserError
@@ -43,6 +43,14 @@ class Hit(BaseModel, frozen=True):
     title: str = ""
     journal: str | None = Field(default=None, alias="journalTitle")
     year: str | None = Field(default=None, alias="pubYear")
+    first_author: str | None = Field(default=None, alias="authorString")
+    """The surname alone."""
+
+    @field_validator("first_author")
+    @classmethod
+    def _surname(cls, authors: str | None) -> str | None:
+        """From "van der Lind AB, Okafor C."."""
+        return authors and re.sub(r" [A-Z]{1,4}(?: \w{2,3})?\.?$", "", authors.partition(",")[0])
 
 
 class _Results(BaseModel):

@@ -33,6 +33,7 @@ class Paper:
     probability: float
     passages: list[dict[str, Any]]
     """Each with `text`, `synonym`, `probability` and `code`; the likeliest first."""
+    first_author: str | None = None
 
 
 @dataclass(frozen=True)

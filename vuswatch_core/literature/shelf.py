@@ -8,6 +8,7 @@ from psycopg.types.json import Jsonb
 
 from vuswatch_core.evidence.novelty import pmids
 from vuswatch_core.store.sql import Connection, Row, queries
+from vuswatch_core.text.citations import names_paper
 
 if TYPE_CHECKING:
     from vuswatch_core.literature.search import Findings
@@ -43,9 +44,9 @@ def with_citations(connection: Connection, papers: Sequence[Row]) -> list[Row]:
 def _cites(submission: Row, listed: list[str], paper: Row) -> bool:
     # Labs also write "Smith 2019, 31234567", or a link. A number of that length is no coincidence.
     words = "".join(c if c.isalnum() else " " for c in submission["summary"] or "").split()
-    return (
-        paper["pmid"] in listed or paper["pmcid"] in words or (len(paper["pmid"] or "") > 6 and paper["pmid"] in words)
-    )
+    if paper["pmid"] in listed or paper["pmcid"] in words or (len(paper["pmid"] or "") > 6 and paper["pmid"] in words):
+        return True
+    return names_paper(submission["summary"] or "", paper["first_author"], paper["year"])
 
 
 def unreported(connection: Connection, panel_id: int) -> list[Row]:

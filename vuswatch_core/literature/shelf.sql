@@ -7,7 +7,8 @@ from literature_search
 where variation_id = %s and searched_at is not null;
 
 -- name: papers
-select variation_id, pmcid, pmid, title, journal, year, code, probability, passages, found_at::date::text as found_on
+select variation_id, pmcid, pmid, title, first_author, journal, year, code, probability, passages,
+       found_at::date::text as found_on
 from literature_paper
 where variation_id = %s
 order by probability desc, pmcid;
@@ -16,7 +17,7 @@ order by probability desc, pmcid;
 select variation_id, scv, pmids, summary from submission where variation_id = any(%s::integer[]) order by scv;
 
 -- name: unreported
-select l.variation_id, pmcid, pmid, title, code, passages -> 0 ->> 'text' as passage
+select l.variation_id, pmcid, pmid, title, first_author, year, code, passages -> 0 ->> 'text' as passage
 from literature_paper l
 join priority p on p.variation_id = l.variation_id and p.direction = 'pathogenic'
 where (select literature from panel where id = %(panel)s)
@@ -55,8 +56,9 @@ on conflict (variation_id) do update set due_at = now();
 delete from literature_paper where variation_id = %s and pmcid = any(%s::text[]);
 
 -- name: keep
-insert into literature_paper
-values (%(id)s, %(pmcid)s, %(pmid)s, %(title)s, %(journal)s, %(year)s, %(code)s, %(probability)s, %(passages)s)
+insert into literature_paper (variation_id, pmcid, pmid, title, journal, year, code, probability, passages, first_author)
+values (%(id)s, %(pmcid)s, %(pmid)s, %(title)s, %(journal)s, %(year)s, %(code)s, %(probability)s, %(passages)s, %(first_author)s)
 on conflict (variation_id, pmcid) do update
-set (pmid, title, journal, year, code, probability, passages)
-  = (excluded.pmid, excluded.title, excluded.journal, excluded.year, excluded.code, excluded.probability, excluded.passages);
+set (pmid, title, journal, year, code, probability, passages, first_author)
+  = (excluded.pmid, excluded.title, excluded.journal, excluded.year, excluded.code, excluded.probability, excluded.passages,
+     excluded.first_author);

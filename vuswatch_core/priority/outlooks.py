@@ -146,7 +146,7 @@ def _follow_in_ranking(connection: Connection, model: OutlookModel, *, reranked:
         cursor.execute(_SQL["ranked"], {"with_new": not reranked})
         while rows := cursor.fetchmany(_ROWS_AT_ONCE):
             outlooks = [
-                model.with_summaries(Direction(direction), outlook, vote=standing, points=None)
-                for _, direction, outlook, standing in rows
+                model.with_summaries(Direction(direction), outlook, vote=standing, points=points)
+                for _, direction, outlook, standing, points in rows
             ]
             connection.execute(_SQL["set_in_ranking"], [[row[0] for row in rows], outlooks])

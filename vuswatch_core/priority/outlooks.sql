@@ -79,7 +79,8 @@ from unnest(%(ids)s::integer[], %(doubts)s::text[]) new (variation_id, doubt)
 where new.variation_id = r.variation_id and lof_doubt is distinct from doubt;
 
 -- name: ranked
-select r.ctid::text, direction, case direction when 'pathogenic' then outlook_pathogenic else outlook_benign end, standing
+select r.ctid::text, direction, case direction when 'pathogenic' then outlook_pathogenic else outlook_benign end, standing,
+       points
 from computed
 join ranking r using (variation_id)
 join candidate using (variation_id)

@@ -7,11 +7,13 @@ from psycopg.rows import tuple_row
 
 from vuswatch_core.clinvar.calls import Call
 from vuswatch_core.evidence import pooling
+from vuswatch_core.evidence.points import variant_points
 from vuswatch_core.priority import outlooks, pooled
 from vuswatch_core.ranking.lof import lof_doubt
 from vuswatch_core.ranking.rules import HIGH, Direction, Ranking, rank_variant
 from vuswatch_core.store.selection import Selection
 from vuswatch_core.store.sql import Connection, one, queries
+from vuswatch_core.text.stored import unpack_codes
 
 _SQL = queries(__file__)
 _BATCH = 5_000
@@ -22,6 +24,14 @@ def _call(fields: list[Any]) -> Call:
     place = Call._fields.index("last_evaluated")
     fields[place] = fields[place] and date.fromisoformat(fields[place])
     return Call(*fields)
+
+
+def _rankings(calls: list[Call], read: dict[str, list[Any]] | None) -> list[Ranking]:
+    """`read` has the codes of each SCV that has any, and whether its lab suspects pathogenicity."""
+    if not read:
+        return rank_variant(calls)
+    points = variant_points(calls, {scv: unpack_codes(codes) for scv, (codes, _) in read.items()})
+    return rank_variant(calls, points=points, suspecting=[scv for scv, (_, suspects) in read.items() if suspects])
 
 
 def rerank(connection: Connection, model_id: int, variants: Selection) -> None:
@@ -37,8 +47,8 @@ def rerank(connection: Connection, model_id: int, variants: Selection) -> None:
         cursor.execute(_SQL["calls"].format(variants=variants.query), parameters)
         while batch := cursor.fetchmany(_BATCH):
             with connection.cursor().copy(f"copy ranking ({columns}) from stdin") as copy:
-                for variation_id, gene_set, changed, calls, gene, consequence, *for_doubt, bases, summaries in batch:
-                    name, dosage, established = for_doubt
+                for variation_id, gene_set, changed, calls, read, gene, consequence, *rest in batch:
+                    name, dosage, established, bases, summaries = rest
                     gene_sets.add(gene_set)
                     doubt = (
                         None
@@ -47,11 +57,14 @@ def rerank(connection: Connection, model_id: int, variants: Selection) -> None:
                     )
                     if pooling.is_due(submitted := list(map(_call, calls))):
                         to_pool.append(variation_id)
-                    for row in rank_variant(submitted):
+                    for row in _rankings(submitted, read):
                         stands_out = row.reasons or (row.standing or 0) >= HIGH
                         since = flagged.get((variation_id, row.direction), today) if stands_out else None
                         outlook = bases and outlook_model.with_summaries(
-                            row.direction, bases[row.direction is Direction.BENIGN], vote=row.standing, points=None
+                            row.direction,
+                            bases[row.direction is Direction.BENIGN],
+                            vote=row.standing,
+                            points=row.points,
                         )
                         copy.write_row(
                             (model_id, since, changed, outlook, variation_id, gene_set, gene, consequence, doubt, *row)

@@ -2,19 +2,20 @@
 select release_date from todays_release;
 
 -- name: calls
--- Most variants have nothing that a rule could act on, and are not fetched: no scored VUS summary, no two labels,
--- no VUS sub-tier, no expert panel.
+-- Most variants have nothing that a rule could act on, and are not fetched: no VUS with a score or codes, no two
+-- labels, no VUS sub-tier, no expert panel.
 with eligible as (
     select variation_id
     from ({variants}) chosen
     join submission s using (variation_id)
-    left join outcome o on o.model_id = %(model)s and o.scv = s.scv and o.status = 'scored'
+    left join outcome o on o.model_id = %(model)s and o.scv = s.scv
     group by variation_id
-    having bool_or(s.label = 'VUS' and o.scv is not null or s.term in ('vus-high', 'vus-low') or s.stars >= 3)
+    having bool_or(s.label = 'VUS' and o.status = 'scored' or s.term in ('vus-high', 'vus-low') or s.stars >= 3)
+        or bool_or(s.label = 'VUS') and bool_or(o.codes is not null or o.suspects_pathogenic)
         or min(s.label) <> max(s.label)
 )
 select variation_id, listed_genes(v.genes)::text, (select release_date from release where id = calls.changed_in),
-       calls.calls, v.gene, v.consequence, v.name, v.haploinsufficiency,
+       calls.calls, calls.read, v.gene, v.consequence, v.name, v.haploinsufficiency,
        coalesce((select loss_established from gene_record where gene = v.gene), false),
        (select array[outlook_pathogenic, outlook_benign] from candidate where variation_id = v.variation_id),
        -- Summaries are fetched only for what may be truncating.
@@ -26,7 +27,9 @@ join variant v using (variation_id),
 lateral (
     select max(s.changed_in) as changed_in,
            json_agg(json_build_array(s.scv, submitter, org_id, kind, term, label, review_status, stars, last_evaluated,
-                                     p_pathogenic, p_benign)) as calls
+                                     p_pathogenic, p_benign)) as calls,
+           json_object_agg(s.scv, json_build_array(codes, suspects_pathogenic))
+               filter (where codes is not null or suspects_pathogenic) as read
     from submission s
     left join outcome o on o.model_id = %(model)s and o.scv = s.scv
     where s.variation_id = v.variation_id

@@ -8,16 +8,13 @@ from vuswatch_core.priority.upgrade import ensure_outlooks
 from vuswatch_core.ranking.explanations import why_no_vote, why_placed
 from vuswatch_core.ranking.rules import HIGH, Direction
 from vuswatch_core.store.sql import Connection, Row, one, queries
+from vuswatch_core.text.stored import stored_sentences
 
 _SQL = queries(__file__)
 
 
 def _submission(row: Row, vote: str | None) -> Row:
-    sentences = [
-        {"text": row["summary"][start:end], "start": start, "end": end, "role": role, "kept": kept}
-        | {"types": types, "direction": direction}
-        for start, end, role, kept, types, direction in row["sentences"] or ()
-    ]
+    sentences = [sentence.as_json() for sentence in stored_sentences(row)]
     listed = {column: row[column] for column in submissions.COLUMNS if column != "gene"}
     return {**listed, "stars": row["stars"], "votes": vote is None, "no_vote_because": vote, "sentences": sentences}
 
@@ -29,6 +26,7 @@ def _ranking(row: Row, threshold: float) -> Row:
         "reasons": reasons_in_words(row, threshold),
         "set_by": row["voters"][0] if row["voters"] else None,
         "ratio": row["ratio"],
+        "points": row["points"],
         "outlook": row["outlook"],
         "outlook_reason": outlook_reason(row),
     }

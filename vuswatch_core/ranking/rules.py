@@ -1,6 +1,6 @@
 """Votes and rule reasons."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
@@ -8,12 +8,16 @@ from typing import NamedTuple
 
 from vuswatch_core.clinvar.calls import Call, aggregate, latest_by_lab
 from vuswatch_core.clinvar.vocabulary import VUS_HIGH, VUS_LOW, Label
+from vuswatch_core.text.acmg import LIKELY_PATHOGENIC_POINTS
 
 HIGH = 0.8
+NEARLY_LIKELY_PATHOGENIC = LIKELY_PATHOGENIC_POINTS - 1
 
 REASONS = {
     "pathogenic_call": "a P/LP call",
     "vus_high_call": "a VUS-high call",
+    "five_points": "five or more ACMG points",
+    "suspected_pathogenic": "a lab suspects that it is pathogenic",
     "benign_call": "a B/LB call",
     "vus_low_call": "a VUS-low call",
     "expert_contradicted": "a newer lab call contradicts the expert panel",
@@ -59,6 +63,8 @@ class Ranking(NamedTuple):
     ratio: float | None
     reasons: list[str]
     expert_date: date | None
+    points: int | None
+    points_towards: int | None
 
 
 def voters(calls: Sequence[Call]) -> list[Call]:
@@ -100,8 +106,20 @@ def _reasons(calls: Sequence[Call], expert: Call | None, side: _Side, *, candida
     return reasons
 
 
-def rank_variant(submissions: Iterable[Call]) -> list[Ranking]:
-    """A row for each direction in which the variant is listed, or will be once an expert panel's call is old."""
+def _reasons_in_summaries(calls: Sequence[Call], points: int | None, suspecting: Collection[str]) -> list[str]:
+    reasons = ["five_points"] if (points or 0) >= NEARLY_LIKELY_PATHOGENIC else []
+    if suspecting and any(call.label == Label.UNCERTAIN and call.scv in suspecting for call in latest_by_lab(calls)):
+        reasons.append("suspected_pathogenic")
+    return reasons
+
+
+def rank_variant(
+    submissions: Iterable[Call], *, points: int | None = None, suspecting: Collection[str] = ()
+) -> list[Ranking]:
+    """A row for each direction in which the variant has a vote, a reason, points, or an expert call that will age.
+
+    `suspecting` are the SCVs whose summaries say that the lab suspects pathogenicity.
+    """
     counted = [call for call in submissions if call.counts]
     overall = aggregate(counted)
     calls = [call for call in counted if call.label]
@@ -111,9 +129,11 @@ def rank_variant(submissions: Iterable[Call]) -> list[Ranking]:
     rows = []
     for direction, side in _SIDES.items():
         reasons = _reasons(calls, expert, side, candidate=overall.candidate)
+        if overall.candidate and direction is Direction.PATHOGENIC:
+            reasons += _reasons_in_summaries(calls, points, suspecting)
         open_call = expert and (expert.label == Label.UNCERTAIN or expert.term.startswith(side.likely))
         expert_date = expert.last_evaluated if expert and open_call else None
-        if not (voting or reasons or expert_date):
+        if not (voting or reasons or expert_date or (overall.candidate and points is not None)):
             continue
         votes = sorted(
             ((_vote(call, direction), call) for call in voting), key=lambda v: (v[0], v[1].recency), reverse=True
@@ -133,6 +153,8 @@ def rank_variant(submissions: Iterable[Call]) -> list[Ranking]:
                 ratio=_ratio(votes[0][1]) if votes else None,
                 reasons=reasons,
                 expert_date=expert_date,
+                points=points,
+                points_towards=points and (points if direction is Direction.PATHOGENIC else -points),
             )
         )
     return rows

@@ -121,6 +121,10 @@ create table submission (
 create index on submission (variation_id);
 create index submission_replaces on submission using gin (replaces) where replaces <> '{}';
 
+-- What a submission reports outside its prose, as `Submission.observations` describes.
+alter table submission_part add observations jsonb;
+alter table submission add observations jsonb;
+
 -- What each release added, changed and removed.
 create table change (
     release_id integer not null,
@@ -237,8 +241,10 @@ create table outcome (
     p_uncertain real,
     p_benign real,
     cut boolean,
-    sentences jsonb,  -- [start, end, role, kept, types, direction], with offsets in characters into the summary
+    sentences jsonb,  -- text/stored.py reads and writes this and `codes`
     template_id bigint,
+    codes jsonb,      -- the summary's ACMG codes, or null if it has none
+    suspects_pathogenic boolean,
     primary key (model_id, scv),
     check ((status = 'scored') = (p_pathogenic is not null)),
     check ((status in ('pending', 'failed')) = (job_id is not null))
@@ -263,9 +269,12 @@ end;
 
 -- Current submissions, with what the active model made of them.
 create view scored_submission as
-select s.*,
+select s.scv, s.version, s.variation_id, s.submitter, s.org_id, s.kind, s.classification, s.term, s.label, s.review_status,
+       s.stars, s.last_evaluated, s.summary, s.conditions, s.inheritance, s.pmids, s.submitted_gene, s.replaces, s.record,
+       s.added_in, s.changed_in,
        coalesce(unscorable(s.kind, s.review_status, s.summary), o.status, 'out_of_scope') as status,
-       o.p_pathogenic, o.p_uncertain, o.p_benign, o.cut, o.sentences, o.template_id
+       o.p_pathogenic, o.p_uncertain, o.p_benign, o.cut, o.sentences, o.template_id,
+       o.codes, o.suspects_pathogenic, s.observations
 from submission s
 left join outcome o on o.scv = s.scv and o.model_id = (select id from active_model);
 
@@ -317,6 +326,8 @@ create table ranking (
     first_flagged date,         -- the release with which it first had a high vote or a rule reason
     evidence_changed date,      -- the last release that added or changed one of its submissions
     outlook real,               -- that in `candidate`, with the multipliers for summaries; null if it is no candidate
+    points smallint,            -- of the labs' ACMG codes together; null if none has a code
+    points_towards smallint,    -- the same, with the sign turned in the benign direction, so that one index orders both
     primary key (variation_id, model_id, direction)
 );
 create index ranking_gene_set on ranking (gene_set);
@@ -330,6 +341,8 @@ create table gene_set (
 
 -- The queue's orders, so that a page of a million rows is read and not sorted.
 create index ranking_by_outlook on ranking (model_id, direction, outlook desc nulls last, variation_id);
+create index ranking_by_points on ranking (model_id, direction, points_towards desc, score desc nulls last)
+    where points_towards is not null;
 create index ranking_by_score on ranking (model_id, direction, score desc nulls last, variation_id);
 create index ranking_by_newest on ranking (model_id, direction, first_flagged desc nulls last, score desc nulls last);
 create index ranking_by_oldest on ranking (model_id, direction, first_flagged, score desc nulls last);
@@ -398,20 +411,22 @@ create view priority as
 select p.variation_id, p.direction, p.status, p.stars, p.calls, p.score, p.votes, p.voters, p.standing, p.overruled_by,
        p.ratio, p.gene_set, p.gene, p.consequence, p.lof_doubt, p.first_flagged, p.evidence_changed, p.outlook,
        p.reasons as stored_reasons, p.expert_date,
-       case when p.expert_date < today.release_date - 730 then p.reasons || 'expert_call_old'::text else p.reasons end as reasons
+       case when p.expert_date < today.release_date - 730 then p.reasons || 'expert_call_old'::text else p.reasons end as reasons,
+       p.points, p.points_towards
 from (
     select true as in_ranking, model_id, variation_id, direction, outlook, status, stars, calls, gene_set, gene, consequence,
-           lof_doubt, evidence_changed, score, votes, voters, standing, overruled_by, ratio, reasons, expert_date, first_flagged
+           lof_doubt, evidence_changed, score, votes, voters, standing, overruled_by, ratio, reasons, expert_date, first_flagged,
+           points, points_towards
     from ranking
     union all
     select false, (select id from active_model), variation_id, 'pathogenic'::text, outlook_pathogenic, status, stars, calls, gene_set,
            gene, consequence, lof_doubt, evidence_changed, null::real, '{}'::real[], '{}'::text[], null::real, null::text,
-           null::real, '{}'::text[], null::date, null::date
+           null::real, '{}'::text[], null::date, null::date, null::smallint, null::smallint
     from candidate
     union all
     select false, (select id from active_model), variation_id, 'benign'::text, outlook_benign, status, stars, calls, gene_set,
            gene, consequence, lof_doubt, evidence_changed, null::real, '{}'::real[], '{}'::text[], null::real, null::text,
-           null::real, '{}'::text[], null::date, null::date
+           null::real, '{}'::text[], null::date, null::date, null::smallint, null::smallint
     from candidate
 ) p, todays_release today
 where p.model_id = (select id from active_model)
@@ -756,6 +771,7 @@ create table literature_paper (
     probability real not null,
     passages jsonb not null,
     found_at timestamptz not null default now(),
+    first_author text,  -- the surname, since labs cite many papers by that and the year alone
     primary key (variation_id, pmcid)
 );
 

@@ -14,6 +14,7 @@ from vuswatch_core.priority.rerank import rerank
 from vuswatch_core.store.selection import these
 from vuswatch_core.store.sql import Connection, Row, queries
 from vuswatch_core.text.prepared import Prepared
+from vuswatch_core.text.stored import pack_codes, pack_sentences
 from vuswatch_workers import templates
 from vuswatch_workers.context import Commit, Context
 
@@ -50,7 +51,9 @@ def _outcome(scv: str, prepared: Prepared, template_id: int | None) -> Row:
         "status": "scored" if ready else prepared.status,
         "hash": _digest(prepared.evidence).hex() if ready else None,
         "cut": prepared.cut,
-        "sentences": [(s.start, s.end, s.role, s.kept, s.types, s.direction) for s in prepared.sentences],
+        "sentences": pack_sentences(prepared.sentences),
+        "codes": pack_codes(prepared.codes) or None,
+        "suspects_pathogenic": prepared.suspects_pathogenic,
         "template_id": template_id,
     }
 

@@ -26,9 +26,12 @@ on conflict do nothing;
 -- name: store_outcomes
 update outcome o
 set status = new.status, job_id = null, sentences = new.sentences, template_id = new.template_id,
+    codes = new.codes, suspects_pathogenic = new.suspects_pathogenic,
     p_pathogenic = score.p_pathogenic, p_uncertain = score.p_uncertain, p_benign = score.p_benign,
     cut = new.cut or score.cut is true
-from json_to_recordset(%(rows)s::json) as new (scv text, status text, hash text, cut boolean, sentences jsonb, template_id bigint)
+from json_to_recordset(%(rows)s::json) as new (
+    scv text, status text, hash text, cut boolean, sentences jsonb, codes jsonb, suspects_pathogenic boolean, template_id bigint
+)
 left join score on score.model_id = %(model)s and score.evidence_hash = decode(new.hash, 'hex')
 where o.model_id = %(model)s and o.scv = new.scv collate "C" and o.job_id = %(job)s
 returning o.status, o.p_pathogenic, (select label from submission where scv = o.scv);

@@ -7,7 +7,7 @@ from typing import Literal
 
 from vuswatch_core.clinvar.records import Record
 
-READER_VERSION = 3
+READER_VERSION = 4
 """Raise this when the same bytes would be read differently: `update` then reads the current release again."""
 
 MAX_RECORD_BYTES = 64 << 20

@@ -1,27 +1,23 @@
 """Reads VCV and RCV records, in the schemas from before and since 2024."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 from functools import partial
 from itertools import chain
-from typing import TypeAlias
 
-from pugixml.pugi import ENCODING_UTF8, PARSE_DEFAULT, PARSE_FRAGMENT, XMLDocument, XMLNode, XPathNode, XPathQuery
+from pugixml.pugi import ENCODING_UTF8, PARSE_DEFAULT, PARSE_FRAGMENT, XMLDocument, XMLNode, XPathQuery
 
 from vuswatch_core.clinvar.name_index import Listed
 from vuswatch_core.clinvar.records import Record, Submission, Variant, classify
 from vuswatch_core.clinvar.vocabulary import Kind
 from vuswatch_producer.readers import fields
 from vuswatch_producer.readers.cutter import cut_bare_records, cut_records, read_root
+from vuswatch_producer.readers.observations import INFORMATIVE, OBSERVED_IN, read_observations
 from vuswatch_producer.readers.source import Contents, MalformedError, ReleaseFormat
+from vuswatch_producer.readers.xpath import Fields, Lists, Node, Texts, nodes
 
-Node: TypeAlias = XMLNode | XPathNode
-
-# XML can't hold this character. A call into the parser costs more than a query, so one call fetches many fields.
-_SEPARATOR = "\uffff"
-_TEXT = XPathQuery("string(.)").evaluate_string
 _KINDS = {
     "GermlineClassification": Kind.GERMLINE,
     "Description": Kind.GERMLINE,
@@ -30,78 +26,25 @@ _KINDS = {
 }
 
 
-class _Fields:
-    """The text of the first match of each path."""
-
-    def __init__(self, *paths: str) -> None:
-        query = XPathQuery("concat(" + f", '{_SEPARATOR}', ".join(paths) + ")")
-        self._evaluate: Callable[[Node], str] = query.evaluate_string
-
-    def __call__(self, node: Node) -> list[str]:
-        return self._evaluate(node).split(_SEPARATOR)
-
-
-class _Texts:
-    """The text of every match of a path. Most have one or none, which its `probes` can fetch among other fields."""
-
-    def __init__(self, path: str) -> None:
-        self._select = XPathQuery(path).evaluate_node_set
-        self.probes = f"count({path})", path
-        self._first = _Fields(*self.probes)
-
-    def __call__(self, node: Node) -> list[str]:
-        return self.probed(node, *self._first(node))
-
-    def probed(self, node: Node, count: str, first: str) -> list[str]:
-        if count == "1":
-            return [first]
-        if count == "0":
-            return []
-        found = self._select(node)
-        found.sort()
-        return [_TEXT(found[index]) for index in range(len(found))]
-
-
-class _Lists:
-    """As `_Texts` for several paths. The first usually has many matches, so only the others are probed."""
-
-    def __init__(self, first: str, *others: str) -> None:
-        self._first = XPathQuery(first)
-        self._others = [_Texts(path) for path in others]
-        self._probes = _Fields(*(probe for texts in self._others for probe in texts.probes))
-
-    def __call__(self, node: Node) -> list[list[str]]:
-        found = self._first.evaluate_node_set(node)
-        found.sort()
-        probed = iter(self._probes(node))
-        lists = [list(map(_TEXT, map(found.__getitem__, range(len(found)))))]
-        return lists + [texts.probed(node, next(probed), next(probed)) for texts in self._others]
-
-
-def _nodes(query: XPathQuery, node: Node) -> list[XPathNode]:
-    found = query.evaluate_node_set(node)
-    return [found[0]] if (count := len(found)) == 1 else [found[index] for index in range(count)]
-
-
 @dataclass(frozen=True)
 class _Layout:
     """Where a format keeps things. Paths start at the record, at its `variant` or at one of its `assertions`."""
 
     format: ReleaseFormat
     element: str
-    identity: _Fields
+    identity: Fields
     variant: XPathQuery
-    details: _Fields
+    details: Fields
     genes: XPathQuery
-    gene: _Fields
-    names: _Lists
+    gene: Fields
+    names: Lists
     """ClinVar's HGVS names, legacy names, short protein changes and submitters' names."""
-    on_y: _Fields
-    named_consequences: _Texts
-    consequences: _Texts
+    on_y: Fields
+    named_consequences: Texts
+    consequences: Texts
     assertions: XPathQuery
     conditions: XPathQuery
-    condition: _Fields
+    condition: Fields
 
 
 def _places(location: str) -> list[str]:
@@ -122,9 +65,9 @@ _RCV_CONSEQUENCE = "Measure/AttributeSet[Attribute/@Type='MolecularConsequence']
 _VCV = _Layout(
     format="vcv",
     element="VariationArchive",
-    identity=_Fields("@VariationID", "@VariationName", "@VariationType", "count(ReplacedList)"),
+    identity=Fields("@VariationID", "@VariationName", "@VariationType", "count(ReplacedList)"),
     variant=XPathQuery("*/SimpleAllele|*/Haplotype|*/Genotype"),
-    details=_Fields(
+    details=Fields(
         "XRefList/XRef[@DB='dbSNP']/@ID",
         "@AlleleID",
         "XRefList/XRef[@DB='ClinGen'][starts-with(@ID, 'CA')]/@ID",
@@ -132,23 +75,23 @@ _VCV = _Layout(
         *_places("Location/SequenceLocation"),
     ),
     genes=XPathQuery("(.|SimpleAllele|Haplotype/SimpleAllele)/GeneList/Gene"),
-    gene=_Fields("normalize-space(@Symbol)", "@HGNC_ID", "Haploinsufficiency"),
-    names=_Lists(
+    gene=Fields("normalize-space(@Symbol)", "@HGNC_ID", "Haploinsufficiency"),
+    names=Lists(
         "HGVSlist/HGVS/*/Expression",
         "OtherNameList/Name",
         "ProteinChange",
         # A haplotype's submission can name each of its alleles, and those are not names of the haplotype.
         "self::SimpleAllele/../ClinicalAssertionList/*/SimpleAllele/AttributeSet/Attribute[@Type='HGVS']",
     ),
-    on_y=_Fields(*_places("Location/SequenceLocation[@Chr='Y']")),
-    named_consequences=_Texts(
+    on_y=Fields(*_places("Location/SequenceLocation[@Chr='Y']")),
+    named_consequences=Texts(
         "HGVSlist/HGVS[NucleotideExpression/@sequenceAccession = substring-before(../../Name, '.')]"
         "/MolecularConsequence/@Type"
     ),
-    consequences=_Texts("HGVSlist/HGVS/MolecularConsequence/@Type"),
+    consequences=Texts("HGVSlist/HGVS/MolecularConsequence/@Type"),
     assertions=XPathQuery(f"self::*{_CURRENT}/*/ClinicalAssertionList/ClinicalAssertion{_CURRENT}"),
     conditions=XPathQuery("*/TraitMappingList/TraitMapping"),
-    condition=_Fields("@ClinicalAssertionID", "MedGen/@Name"),
+    condition=Fields("@ClinicalAssertionID", "MedGen/@Name"),
 )
 _RCV_SET = "(ReferenceClinVarAssertion/MeasureSet|ReferenceClinVarAssertion/GenotypeSet)"
 _RCV_ALLELE = "Measure[last()=1]"
@@ -156,14 +99,14 @@ _RCV_ATTRIBUTE = f"(.|{_RCV_ALLELE})/AttributeSet/Attribute"
 _RCV = _Layout(
     format="rcv",
     element="ClinVarSet",
-    identity=_Fields(
+    identity=Fields(
         f"{_RCV_SET}/@ID",
         f"{_RCV_SET}/Name/{_PREFERRED}|{_RCV_SET}[not(Name/{_PREFERRED})]/Measure/Name/{_PREFERRED}",
         f"{_RCV_SET}[@Type!='Variant']/@Type|{_RCV_SET}/Measure/@Type",
         "count(ReplacedList)",
     ),
     variant=XPathQuery(_RCV_SET),
-    details=_Fields(
+    details=Fields(
         f"{_RCV_ALLELE}/XRef[@DB='dbSNP']/@ID",
         f"{_RCV_ALLELE}/@ID",
         f"(.|{_RCV_ALLELE})/XRef[@DB='ClinGen'][starts-with(@ID, 'CA')]/@ID",
@@ -171,26 +114,26 @@ _RCV = _Layout(
         *_places(f"{_RCV_ALLELE}/SequenceLocation"),
     ),
     genes=XPathQuery(f"(.|MeasureSet)/Measure/MeasureRelationship[Symbol/{_PREFERRED}]"),
-    gene=_Fields(
+    gene=Fields(
         f"normalize-space(Symbol/{_PREFERRED})",
         "XRef[@DB='HGNC']/@ID",
         "AttributeSet/Attribute[@Type='Haploinsufficiency']",
     ),
-    names=_Lists(
+    names=Lists(
         f"{_RCV_ATTRIBUTE}[starts-with(@Type, 'HGVS')]",
         f"(.|{_RCV_ALLELE})/Name/ElementValue[@Type='Alternate']|{_RCV_ATTRIBUTE}[@Type='nucleotide change']",
         f"{_RCV_ATTRIBUTE}[starts-with(@Type, 'ProteinChange')]",
         f"{_RCV_ALLELE}/../../../ClinVarAssertion/MeasureSet/{_RCV_ALLELE}/AttributeSet/Attribute[@Type='HGVS']",
     ),
-    on_y=_Fields(*_places(f"{_RCV_ALLELE}/SequenceLocation[@Chr='Y']")),
-    named_consequences=_Texts(
+    on_y=Fields(*_places(f"{_RCV_ALLELE}/SequenceLocation[@Chr='Y']")),
+    named_consequences=Texts(
         f"{_RCV_CONSEQUENCE}[substring-before(XRef[@DB='RefSeq']/@ID, '.')"
         f" = substring-before(../Name/{_PREFERRED}, '.')]/Attribute"
     ),
-    consequences=_Texts(f"{_RCV_CONSEQUENCE}/Attribute"),
+    consequences=Texts(f"{_RCV_CONSEQUENCE}/Attribute"),
     assertions=XPathQuery(f"self::*{_CURRENT}/ClinVarAssertion{_CURRENT}"),
     conditions=XPathQuery("ReferenceClinVarAssertion/TraitSet/Trait"),
-    condition=_Fields("''", f"Name/{_PREFERRED}"),
+    condition=Fields("''", f"Name/{_PREFERRED}"),
 )
 _BY_RECORD = {layout.element: layout for layout in (_VCV, _RCV)}
 _BY_RELEASE_ROOT = {"ClinVarVariationRelease": _VCV, "ReleaseSet": _RCV}
@@ -203,13 +146,14 @@ _CLASS = (
     "(Classification/GermlineClassification|Classification/SomaticClinicalImpact|Classification/NoClassification"
     "|Classification/OncogenicityClassification|Interpretation/Description|ClinicalSignificance/Description)"
 )
-_COMMENTS = _Texts(f"{_CALL}/Comment[not(@Type) or @Type='public']")
+_COMMENTS = Texts(f"{_CALL}/Comment[not(@Type) or @Type='public']")
 # Not the citations of the lab's assertion method, or of the condition.
-_PMIDS = _Texts(
-    f"(.|{_CALL}|ObservedInList/ObservedIn|ObservedInList/ObservedIn/ObservedData|ObservedIn|ObservedIn/ObservedData)"
+_PMIDS = Texts(
+    f"(.|{_CALL}|{OBSERVED_IN}|{OBSERVED_IN}/*[self::ObservedData or self::Method]"
+    "|(SimpleAllele|Haplotype|Genotype)/CitationList|MeasureSet/Measure)"
     "/Citation/ID[@Source='PubMed']"
 )
-_ASSERTION = _Fields(
+_ASSERTION = Fields(
     "@ID",
     "ClinVarAccession/@Accession|ClinVarAccession/@Acc",
     "ClinVarAccession/@Version",
@@ -221,11 +165,12 @@ _ASSERTION = _Fields(
     f"{_CALL}/@DateLastEvaluated",
     "AttributeSet/Attribute[@Type='ModeOfInheritance']",
     "count(ReplacedList|Replaces)",
+    f"boolean({INFORMATIVE})",
     *_COMMENTS.probes,
     *_PMIDS.probes,
 )
-_SUBMITTED_CONDITIONS = _Texts(f"TraitSet/Trait/Name/{_PREFERRED}")
-_REPLACED = _Texts("ReplacedList/Replaced/@Accession|Replaces")
+_SUBMITTED_CONDITIONS = Texts(f"TraitSet/Trait/Name/{_PREFERRED}")
+_REPLACED = Texts("ReplacedList/Replaced/@Accession|Replaces")
 _ACCESSION = re.compile(r"([A-Z]{3})[0-9]+")
 
 
@@ -236,7 +181,7 @@ def _replaced(node: Node, prefix: str) -> list[str]:
 
 def _submission(node: Node, variation_id: int, conditions: dict[str, list[str]]) -> Submission:
     key, scv, version, submitter, org, element, called, status, day, inheritance, merged, *probed = _ASSERTION(node)
-    comment_count, first_comment, pmid_count, first_pmid = probed
+    observed, comment_count, first_comment, pmid_count, first_pmid = probed
     comments = _COMMENTS.probed(node, comment_count, first_comment)
     pmids = _PMIDS.probed(node, pmid_count, first_pmid)
     kind = _KINDS.get(element, Kind.NONE)
@@ -260,6 +205,7 @@ def _submission(node: Node, variation_id: int, conditions: dict[str, list[str]])
         pmids=fields.distinct([pmid for pmid in map(str.strip, pmids) if pmid.isdecimal()]) if pmids else [],
         submitted_gene=None,
         replaces=_replaced(node, "SCV") if merged != "0" else (),
+        observations=read_observations(node) if observed == "true" else None,
     )
 
 
@@ -267,7 +213,7 @@ def _variant(layout: _Layout, record: XMLNode) -> Variant:
     identifier, name, variant_type, merged = layout.identity(record)
     node = layout.variant.evaluate_node(record)
     rs, allele_id, clingen_id, spdi, *place = layout.details(node)
-    genes = [gene for gene in map(layout.gene, _nodes(layout.genes, node)) if gene[0]]
+    genes = [gene for gene in map(layout.gene, nodes(layout.genes, node)) if gene[0]]
     spdis = [spdi] if spdi and not spdi[-4:-3] == spdi[-2:-1] == ":" else []  # a single base's adds nothing
     if place[0] == "X" or place[6] == "X":
         on_y = layout.on_y(node)
@@ -299,10 +245,10 @@ def _parse(element: str, raw: bytes) -> Record:
         raise MalformedError(f"it is not one {layout.element} element")
     variant = _variant(layout, record)
     conditions: dict[str, list[str]] = {}
-    for key, name in map(layout.condition, _nodes(layout.conditions, record)):
+    for key, name in map(layout.condition, nodes(layout.conditions, record)):
         if name:
             conditions.setdefault(key, []).append(name)
-    submissions = [_submission(node, variant.variation_id, conditions) for node in _nodes(layout.assertions, record)]
+    submissions = [_submission(node, variant.variation_id, conditions) for node in nodes(layout.assertions, record)]
     return Record(variant.variation_id, variant, submissions)
 
 
