@@ -5,6 +5,8 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
+from vuswatch_core.text.cues import Cue
+
 _ASIDE = r"\ ?\((?:[^()]|\([^()]{0,80}\)){0,80}\)"
 _PMID_LIST = re.compile(
     rf"""(?:PMIDs?|PubMed(?:\ IDs?)?|pubmed(?:\.ncbi\.nlm\.nih\.gov)?/)(?:\(s\))?[\s:#_(\[]*
@@ -25,18 +27,36 @@ _NOT_AN_AUTHOR = re.compile(
     r"|Before|Version|Class|Codon|Exon|Project|Database|Consortium|Genomes|ClinVar|Genet|Mutat|Med|Res|Biol|Chem"
 )
 _PMID_FOLLOWS = re.compile(r"[a-z]?\)?[,;_ ]{0,2}[(\[]?(?:PMID|PubMed)", re.IGNORECASE)
-_INTERNAL = re.compile(
-    r"internal(?:ly)? (?!tandem|dele|dupl|exon|ribo|control|defined)|\(internal\)|unpublished|in-house|personal comm"
+_INTERNAL = Cue(
+    r"[Ii]nternal(?:ly)? (?!tandem|dele|dupl|exon|ribo|control|defined)|\(internal\)|unpublished|in-house|personal comm"
     r"|(?:our|this) (?:own )?(?:lab|clinic|cent|cohort|institut)|LMM data|(?:testing|tested|observed) at [A-Z]"
-    r"|[(;] ?(?:Invitae|Labcorp|GeneDx|Ambry)(?: Genetics)?[);]|[Ee]xternal communication"
+    r"|[(;] ?(?:Invitae|Labcorp|GeneDx|Ambry)(?: Genetics)?[);]|[Ee]xternal communication",
+    needs=(
+        "nternal",
+        "unpublished",
+        "in-house",
+        "personal",
+        "our ",
+        "this lab",
+        "this c",
+        "this inst",
+        "LMM",
+        "ing at ",
+        "ed at ",
+        "Invitae",
+        "Labcorp",
+        "GeneDx",
+        "Ambry",
+        "xternal",
+    ),
 )
 _AUTHOR_REACH = 70
 
 
 def pmid_spans(text: str) -> list[tuple[int, int]]:
     """Where each PMID stands, in order. A list may give each paper's year: "30400234 (2018), 20104584 (2010)"."""
-    lists = list(_PMID_LIST.finditer(text))
-    if not lists:
+    lowered = text.lower()
+    if not ("pmid" in lowered or "pubmed" in lowered) or not (lists := list(_PMID_LIST.finditer(text))):
         return []
     spans = {number.span(1) for found in lists for number in _LISTED_NUMBER.finditer(text, *found.span(1)) if number[1]}
     return sorted(spans.union(number.span(1) for number in _PMID_WITH_YEAR.finditer(text, lists[0].start())))
@@ -65,9 +85,9 @@ def names_paper(summary: str, first_author: str | None, year: str | None) -> boo
 
 
 def papers_in(text: str) -> tuple[str, ...]:
-    by_pmid = cited_in(text) if "PMID" in text or "ub" in text or "pmid" in text else ()
-    return tuple(dict.fromkeys((*by_pmid, *authors_and_years(text))))
+    by_author = authors_and_years(text) if "20" in text or "19" in text else ()
+    return tuple(dict.fromkeys((*cited_in(text), *by_author)))
 
 
 def cites_internal_data(text: str) -> bool:
-    return _INTERNAL.search(text.replace("Internal", "internal")) is not None
+    return _INTERNAL.search(text) is not None

@@ -30,14 +30,14 @@ _REASONS_FOLLOW = re.compile(
     re.IGNORECASE,
 )
 _VERDICT = re.compile(
-    r"classif|interpret|criteri|guideline|significance|\bVUS\b|to have clin|\bwe (?:consider|conclude|believe)"
+    r"classif|interpret|criteri|guideline|significance|\bvus\b|to have clin|\bwe (?:consider|conclude|believe)"
     r"|\b(?:available|current|above|collective|supporting|insufficient|the|this|these) (?:\w+ )?(?:evidence"
     r"|information|data)\b"
-    r"|(?:\b(?:is|as|be|considered|likely|probably|a known|established|deemed|it) (?:an? )?(?:likely |rare )?|^\W*)"
+    r"|(?:\b(?:is|as|(?<!predicted to )be|considered|likely|probably|a known|established|deemed"
+    r"|it) (?:an? )?(?:likely |rare )?|^\W*)"
     r"(?:pathogenic|benign|disease.causing|deleterious mutation|polymorphism)(?! (?:by|in silico|variants))"
     r"|\bclass [1-5]\b|not pathogenic|caus(?:e|ing) (?:of )?disease|pathogenicity|role (?:of|in)|(?:pathogenic"
-    r"|benign) role|uncertain|unclear",
-    re.IGNORECASE,
+    r"|benign) role|uncertain|unclear"
 )
 _LEADING_LINK = re.compile(
     r"(?:\W|(?:in summary|in conclusion|taken together|therefore|thus|overall|however|that|and|but|so|although"
@@ -64,16 +64,29 @@ def clauses(sentence: str) -> list[str]:
     return _cut(sentence, _BOUNDARY_OR_COMMA if sentence.startswith(_SUBORDINATE) else _BOUNDARY)
 
 
+def _gives_verdict(text: str) -> bool:
+    return _VERDICT.search(text.lower()) is not None
+
+
+def _without_verdict(text: str) -> list[str]:
+    if not _gives_verdict(text):
+        return [text]
+    pieces = []
+    for clause in (parts := clauses(text)):
+        if len(parts) > 1 and not _gives_verdict(clause):
+            pieces.append(clause)
+        elif len(smaller := _cut(clause, _VERDICT_JOINT)) > 1:
+            pieces += [piece for piece in smaller if not _gives_verdict(piece)]
+    return pieces
+
+
 def grounds(conclusion: str) -> str:
     """A conclusion without its verdict: "It is rare" from "It is rare, and is therefore pathogenic"."""
-    pieces = []
-    for part in _REASONS_FOLLOW.split(conclusion, maxsplit=1):
-        for clause in clauses(part) if _VERDICT.search(part) else [part]:
-            pieces += _cut(clause, _VERDICT_JOINT) if _VERDICT.search(clause) else [clause]
-    kept = [piece.strip() for piece in pieces if len(piece) >= _SHORTEST_CLAUSE and not _VERDICT.search(piece)]
-    kept = [piece for piece in kept if not piece.endswith(":")]  # a heading, such as the variant's name
-    if len(kept) == len(pieces) == 1:
+    pieces = [piece for part in _REASONS_FOLLOW.split(conclusion, maxsplit=1) for piece in _without_verdict(part)]
+    if pieces == [conclusion]:
         return ""  # a verdict in words that the pattern lacks
+    # What ends in a colon is a heading, such as the variant's name.
+    kept = [piece.strip() for piece in pieces if len(piece) >= _SHORTEST_CLAUSE and not piece.rstrip().endswith(":")]
     text = _CODES.sub("", " ".join(kept))
     text = text[link.end() :] if (link := _LEADING_LINK.match(text)) else text
     if len(text) < _SHORTEST_GROUNDS or text.startswith("which"):

@@ -3,23 +3,39 @@
 import re
 
 from vuswatch_core.text import quantities
+from vuswatch_core.text.cues import Cue
 from vuswatch_core.text.inferred import COMMON, RARE, REVEL_BENIGN, REVEL_DAMAGING
 from vuswatch_core.text.prepared import EvidenceDirection, EvidenceType
 
 PATHOGENIC, BENIGN, NEUTRAL, ABSENT = EvidenceDirection
 
-_OTHER_VARIANT = re.compile(
+_OTHER_VARIANT = Cue(
     r"(?:^|[,:;] |\b(?:and|but|that|while|although|however) )\W*(?:(?:an?|two|three|four|several|multiple|many|\d+) )?"
     r"(?:another|other|different|alternat(?:e|ive)|similar|nearby|neighbou?ring) (?:[\w/()-]+ ){0,4}?"
     r"(?:variant|change|substitution|mutation|alteration)(?:s|\(s\))?"
     r"(?=.{0,100}(?:codon|residue|position|amino acid|site|nucleotide|region|domain|exon))"
-    r"|^\W*(?:\w+ ){0,2}(?:variants|mutations|substitutions|changes) (?:at|in|of|affecting|involving) "
-    r"(?:nearby|neighbou?ring|adjacent|the same|this(?: same)?) (?:\w+ )?(?:codon|residue|position|amino acid)"
+    r"|^\W*(?:an? (?:\w+ )?(?:variant|mutation|substitution|change)"
+    r"|(?:\w+ ){0,2}(?:variant|mutation|substitution|change)s)"
+    r" (?:at|in|of|affecting|involving) "
+    r"(?:nearby|neighbou?ring|adjacent|the same|this(?: same)?) (?:\w+ )?(?:codon|residue|position|amino acid)",
+    needs=(
+        "other",
+        "different",
+        "alternat",
+        "similar",
+        "nearby",
+        "neighbo",
+        "adjacent",
+        "same",
+        "at this",
+        "in this",
+        "of this",
+        "ing this",
+    ),
 )
 _THIS_VARIANT = re.compile(r"\W*(?:\w+\W+){0,2}(?:this|the present|the current) (?:\w+ )?(?:variant|alteration|change)")
-ABOUT_PEOPLE_OR_ASSAYS = frozenset(
-    map(EvidenceType, ("observation", "segregation", "de_novo", "allelic", "functional"))
-)
+ABOUT_PEOPLE = frozenset(map(EvidenceType, ("observation", "segregation", "de_novo", "allelic")))
+ABOUT_PEOPLE_OR_ASSAYS = ABOUT_PEOPLE | {EvidenceType.FUNCTIONAL}
 
 _NEEDED_WORDS = {
     EvidenceType.SEGREGATION: re.compile(r"segre|meios|relative|famil\w+ member|\bsib|brother|sister|\bson\b|daughter"),
@@ -32,11 +48,20 @@ _NEEDED_WORDS = {
     ),
 }
 """A sentence that has another type is given one of these only if it has a word for it."""
-_NO_CASE = re.compile(
-    r"(?:healthy|general|unselected) (?:population|adult|volunteer)s? screen|screen\w* (?:\w+ ){1,4}healthy"
+_IN_SO_MANY_WORDS = {
+    EvidenceType.OBSERVATION: Cue(
+        r"(?:reported|observed|identified|seen|found) in (?:at least |over |>)?\w+ (?:unrelated )?(?:probands"
+        r"|patients)",
+        needs=("probands", "patients"),
+    ),
+    EvidenceType.DE_NOVO: Cue(r"de.novo(?! (?:splic|donor|accep|cryptic))", needs=("novo",)),
+}
+_NO_CASE = Cue(
+    r"(?:healthy|general|unselected) (?:population|adult|volunteer)s? screen|screen\w* (?:\w+ ){1,4}healthy",
+    needs=("screen",),
 )
-_SOMATIC = re.compile(r"somatic|\bcosmic\b|clonal h")
-_GERMLINE = re.compile(r"germ.?line|constitutional")
+_SOMATIC = Cue(r"somatic|\bcosmic\b|clonal h|not (?:\w+ ){1,3}germ", needs=("somatic", "cosmic", "clonal", "germ"))
+_GERMLINE = re.compile(r"^(?!.*not (?:\w+ ){1,3}germ).*(?:germ.?line|constitutional)")
 _DE_NOVO = re.compile(r"de.?novo(?! (?:splic|donor|accep|cryptic))|parent|[pm]aternity|father|mother|inherit")
 _NOT_YET_TESTED = re.compile(
     r"(?:\bnot|\byet to|\bnever|\bremains? to|\bneeds? to|n't) (?:yet )?(?:been |be )?(?:\w+ly )?"
@@ -51,8 +76,9 @@ _NOT_IN_DATABASE = re.compile(
     r"|described|identified|detected|listed)"
 )
 _ALSO_FOUND = re.compile(r"\bbut\b|however|homozyg|hemizyg")
-_NO_POPULATION_DATA = re.compile(
-    r"not covered|(?:not |un)(?:\w+ )?availab|unreliable|not be determined|no .{0,40}information"
+_NO_POPULATION_DATA = Cue(
+    r"not covered|(?:not |un)(?:\w+ )?availab|unreliable|not be determined|no .{0,40}information",
+    needs=("covered", "availab", "unreliable", "determined", "information"),
 )
 _COMPARED = re.compile(
     r"threshold|cut-?off|\bnot\b|penetran|though|however|\bbut\b|founder|consistent with|uninformative|criteri"
@@ -61,20 +87,25 @@ _COMPARED = re.compile(
 _MORE_THAN_EXPECTED = re.compile(
     r"higher|above|greater|exceed|high enough|too high|fold|times|zygotes|zygous|>|benign|threshold"
 )
-_OVER_THE_LIMIT = re.compile(
-    r"(?<!not )(?<!lower )(?:(?:higher|greater) than|above|exceeds) .{0,130}?(?:threshold|cut-?off)"
+_OVER_THE_LIMIT = Cue(
+    r"(?<!not )(?<!lower )(?:(?:higher|greater) than|above|exceeds) .{0,130}?(?:threshold|cut-?off)",
+    needs=("threshold", "cut"),
 )
 _CRITERION_MET = re.compile(r"(?<!not )meet|(?<!not )\bmet\b|benign")
 _OUTSIDE = re.compile(
     r"(?:\bnot|n't) (?:\w+ ){0,2}(?:in|within) (?:\S+ ){0,4}(?:hot.?spot|domain|region)|outside"
     r"|\bnot been (?:reported|obs)"
 )
-_CASES_IN_DOUBT = re.compile(
+_CASES_IN_DOUBT = Cue(
     r"(?:however|\bbut\b|though|as well as|and (?:also )?(?:in )?(?:\w+ )?(?=unaffected|healthy)).{0,80}"
     r"(?:unaffected|asymptomatic|healthy|(?<!not )in (?:\w+ )?controls|insufficient|not (?:be )?(?:confirm"
     r"|count|consider))"
     r"|germ\w+ (?:\w+ ){0,6}(?:unclear|unknown|not be confirmed)|not confirmed as germ"
-    r"|(?:individual|adult|carrier)s? (?:without|with no) (?!a family|family|confirm)"
+    r"|(?:individual|adult|carrier)s? (?:without|with no) (?!a family|family|confirm)",
+    needs=("however", "but", "though", "as well", "unaffected", "healthy", "germ", "without", "with no"),
+)
+_PATIENTS_AND_HEALTHY = re.compile(
+    r"(?:individuals|patients) (?:affected )?with .{0,80}(?:as well as|and (?:also )?in) "
 )
 _BESIDE_A_CAUSE = re.compile(
     r"co-?occur|in cis\b|also (?:had|carried|harbou?red|identified|found)|(?:another|other) genes?"
@@ -84,18 +115,31 @@ _PHASE_IN_DOUBT = re.compile(
     r"(?:no|without an?) (?:second|other) (?:\w+ )?(?:variant|allele)|second \w+ was not|(?:unclear"
     r"|not clear) (?:if|whether)"
 )
-_MECHANISM_IN_DOUBT = re.compile(
+_MECHANISM_IN_DOUBT = Cue(
     r"\bnot (?:\w+ ){0,3}(?:known|established) (?:as an? )?(?:disease )?(?:mechanism|cause)"
-    r"|not sufficient to establish|unlikely to"
+    r"|not sufficient to establish|unlikely to",
+    needs=("not ", "unlikely"),
 )
-_NEITHER_WAY = re.compile(r"\bneither\b.{0,60}\bnor\b.{0,30}(?:benign|below|pathogenic)|inconclusive|for or against")
+_NEITHER_WAY = Cue(
+    r"\bneither\b.{0,60}\bnor\b.{0,30}(?:benign|below|pathogenic)|inconclusive|for or against",
+    needs=("neither", "inconclusive", "against"),
+)
 _TOO_HIGH_FOR_RARE = re.compile(r"(?:but|and) (?:is )?(?:lower|below|less)(?!.*meet)|between|neither")
 _CALLED_RARE = re.compile(r"\blow|rare|absent|less than|below")
 _OTHER_PREDICTORS = re.compile(r"splic|threshold|cut-?off|conflict|inconclus|neither|uncertain|between|\bnot meet|sift")
 _OF_NORMAL = re.compile(r"activit|wild.?type|\bwt\b|normal|control")
-_HARM = re.compile(r"reduc|decreas|impair|abnormal|aberrant|skip|increas|gain|defect|loss|damag|delet|but|however")
-_DATABASE_COUNT = re.compile(
-    r"(?:gnomad|\bexac\b|1000 genomes|exome (?:aggregation|sequencing project)|genome aggregation)"
+_CALLED_NORMAL = re.compile(
+    r"(?:\bis|\bwas|\bbe|\bas) (?:functionally )?(?:functional\b(?! (?:stud|assay|evid|data|test))|neutral"
+    r"|normal\b|proficient)"
+    r"|(?:similar|comparabl|identical|equivalent|indistinguishable)\w* (?:\w+ ){1,4}(?:wild|wt\b|benign)"
+)
+_HARM = re.compile(
+    r"reduc|decreas|impair|abnormal|aberrant|skip|increas|gain|defect|loss|(?<!dna )damag|delet|aboli|absent|pathogenic"
+    r"|\bnot\b|\bno\b|n't|\bbut\b|however|while|whereas|though|unlike|fail"
+)
+_DATABASE_COUNT = Cue(
+    r"(?:gnomad|\bexac\b|1000 genomes|exome (?:aggregation|sequencing project)|genome aggregation)",
+    needs=("gnomad", "exac", "genome", "exome"),
 )
 _FREQUENCY_WORD = re.compile(r"\d ?(?:/|of) ?\d|\d ?%|controls|chromosomes|alleles|absent")
 
@@ -109,12 +153,10 @@ def about_other_variants(clauses: list[str]) -> list[bool]:
     return subjects
 
 
-def names_another_variant(sentence: str) -> bool:
-    return _OTHER_VARIANT.search(sentence) is not None
-
-
-def counts_in_a_database(sentence: str) -> bool:
-    return bool(_DATABASE_COUNT.search(sentence) and _FREQUENCY_WORD.search(sentence))
+def plain_types(clause: str) -> list[EvidenceType]:
+    """Types that a clause has in so many words, and that the classifier can miss beside other evidence on patients."""
+    found = [EvidenceType.POPULATION] if _DATABASE_COUNT.search(clause) and _FREQUENCY_WORD.search(clause) else []
+    return found + [kind for kind, cue in _IN_SO_MANY_WORDS.items() if cue.search(clause)]
 
 
 def has_words_of(kind: EvidenceType, sentence: str) -> bool:
@@ -169,6 +211,10 @@ def _prediction(clause: str, read: EvidenceDirection) -> EvidenceDirection:
 def _assay(clause: str, read: EvidenceDirection) -> EvidenceDirection:
     if _NOT_YET_TESTED.search(clause) and not _RESULT.search(clause):
         return ABSENT
+    if "inconclusive" in clause or "conflicting" in clause:
+        return NEUTRAL
+    if read is not ABSENT and _CALLED_NORMAL.search(clause) and not _HARM.search(clause):
+        return BENIGN
     if "%" in clause and _OF_NORMAL.search(clause) and (activity := quantities.residual_activity(clause)) is not None:
         if activity >= 80 and not _HARM.search(clause):
             return BENIGN
@@ -186,6 +232,8 @@ def _place(clause: str, read: EvidenceDirection) -> EvidenceDirection:
 
 
 def _cases(clause: str, read: EvidenceDirection) -> EvidenceDirection:
+    if read is BENIGN and _PATIENTS_AND_HEALTHY.search(clause):
+        return NEUTRAL
     return NEUTRAL if read is PATHOGENIC and _CASES_IN_DOUBT.search(clause) else read
 
 

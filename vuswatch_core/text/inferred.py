@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from vuswatch_core.text import quantities
 from vuswatch_core.text.acmg import Code, Strength, default_strength
+from vuswatch_core.text.cues import Cue
 from vuswatch_core.text.prepared import EvidenceDirection, EvidenceType
 
 SUPPORTING, MODERATE, STRONG, VERY_STRONG, STAND_ALONE = Strength
@@ -40,10 +41,11 @@ _REVEL_VERY_DAMAGING, _REVEL_VERY_BENIGN = 0.932, 0.016
 RARE, COMMON, STAND_ALONE_FREQUENCY = 0.0001, 0.01, 0.05
 _SOME_CODE = -0.25
 
-_NOT_COUNTED = re.compile(
+_NOT_COUNTED = Cue(
     r"(?:\bnot|\bcannot|\bno criteri\w+) (?:be |been |currently )?(?:me[et]+\b|applied|implemented|counted|used"
     r"|awarded)"
-    r"|(?:insufficient|not sufficient|not enough) (?:to (?:meet|apply|use)|for)"
+    r"|(?:insufficient|not sufficient|not enough) (?:to (?:meet|apply|use)|for)",
+    needs=("not ", "no criteri", "insufficient"),
 )
 _RECESSIVE = re.compile(r"homozyg|compound het|in.trans\b")
 _SEVERAL = 4
@@ -65,7 +67,8 @@ _ABOLISHED = re.compile(
 )
 _HEDGED = re.compile(r"\bmay\b|\bmight\b|partial|\bmild|slight|modest|some evidence|limited|moderate")
 _ESCAPES_DECAY = re.compile(
-    r"escap|(?:last|final|terminal) (?:coding )?exon|in-?.?frame|not (?:\w+ ){0,6}(?:nmd|nonsense.mediated)"
+    r"escap|(?<!stream of the )(?:last|final|terminal) (?:coding )?exon|in-?.?frame"
+    r"|not (?:\w+ ){0,6}(?:nmd|nonsense.mediated)"
     r"|last \d+ amino"
 )
 _SMALL_LOSS = re.compile(r"(?:<|less than) ?10 ?%|start.?loss|start codon|initiat\w+ (?:codon|meth)|met1\b")
@@ -157,6 +160,8 @@ def _by_numbers(kind: EvidenceType, clause: str) -> dict[str, bool]:
         )
         if (frequency := quantities.allele_frequency(clause)) is not None and frequency >= COMMON:
             settled |= {"BS1": True, "PM2": False}
+        elif settled and frequency is None and "frequen" not in clause:
+            settled["BS1"] = False
         return settled
     if kind is EvidenceType.COMPUTATIONAL and quantities.revel(clause) is not None:
         return {"PP3": True, "BP4": True}
@@ -192,24 +197,28 @@ _ONE_OF = (
 """Codes that rest on the same observation: only the first that is earned counts."""
 
 
-def strongest(codes: Iterable[Code]) -> dict[str, Code]:
+def _strongest(codes: Iterable[Code]) -> dict[str, Code]:
     return {code.code: code for code in sorted(codes, key=lambda code: abs(code.points))}
 
 
-def without_doubles(codes: Mapping[str, Code]) -> list[Code]:
+def _without_doubles(codes: Mapping[str, Code]) -> list[Code]:
+    if len(codes) < 2:
+        return list(codes.values())
     doubles = {name for group in _ONE_OF for name in [each for each in group if each in codes][1:]}
     return [code for name, code in codes.items() if name not in doubles]
 
 
 def inferred_codes(earned: Sequence[Code], ruled_out: Iterable[str]) -> list[Code]:
     """One summary's codes, from those that its findings earn."""
-    codes = strongest(earned)
+    codes = _strongest(earned)
     if "PVS1" in codes:
         # "It escapes decay" qualifies "loss of function causes this disease", whichever comes first.
         codes["PVS1"] = min((code for code in earned if code.code == "PVS1"), key=lambda code: code.points)
     if "PM3" in codes and "PS4" in codes:
         # In a recessive disease the probands count once, under PM3.
         codes["PM3"] = max(codes["PM3"], codes.pop("PS4")._replace(code="PM3"), key=lambda code: code.points)
+    if "BA1" in codes or "BS1" in codes:
+        ruled_out = [*ruled_out, "PS4", "PP4", "PM3"]  # a common variant turns up in patients by chance
     for name in ruled_out:
         codes.pop(name, None)
-    return without_doubles(codes)
+    return _without_doubles(codes)

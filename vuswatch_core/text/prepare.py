@@ -110,7 +110,9 @@ class Preparer:
             logits[list(beside_verdicts)] = self.classifier.logits(list(beside_verdicts.values()))
             plain = logits[:, classifier.TYPE_COLUMNS].max(1) > _PLAINLY_EVIDENCE
             evidence |= {number: found for number, found in beside_verdicts.items() if plain[number]}
-        read = reading.read(self.classifier, list(evidence.values()), logits[list(evidence)])
+        named = [mentions(sentence) for sentence in sentences]
+        in_evidence = [() if number in beside_verdicts else named[number] for number in evidence]
+        read = reading.read(self.classifier, list(evidence.values()), logits[list(evidence)], in_evidence)
         readings = dict(zip(evidence, read, strict=True))
         for number in beside_verdicts.keys() & readings.keys():
             if lists_possible_grounds(sentences[number]):
@@ -121,7 +123,7 @@ class Preparer:
                 role=role,
                 evidence=evidence.get(number, ""),
                 reading=readings.get(number, reading.NOTHING),
-                mentions=mentions(sentence),
+                mentions=named[number],
                 suspects_pathogenic=rules.suspects_pathogenic(sentence),
             )
             for number, (sentence, role) in enumerate(zip(sentences, roles, strict=True))

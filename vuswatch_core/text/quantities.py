@@ -1,6 +1,7 @@
 """Read the numbers that set a code's strength. Each function takes a clause in lower case."""
 
 import re
+from functools import lru_cache
 
 _UP_TO_TWENTY = """no one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
     seventeen eighteen nineteen twenty"""
@@ -12,7 +13,8 @@ _VAGUE_COUNTS = {"few": 3, "several": 4, "multiple": 4, "many": 10, "numerous": 
 _VALUES = _NUMBER_WORDS | _VAGUE_COUNTS
 _WORD = re.compile(r"\d{1,3}(?:,\d{3})+|[\w.*:+/>-]*\w\+?|[();]")
 _NUMBER = re.compile(r">?(\d{1,3}(?:,\d{3})+|\d{1,5})(?:\+|/[\d,]+)?")
-_ENDS_A_COUNT = re.compile(r"[();]|in|with|from|and|or|to|at|who|years?|months?|days?|studies")
+_LINKS_AND_UNITS = "( ) ; in with from and or to at who year years month months day days studies"
+_ENDS_A_COUNT = frozenset(_LINKS_AND_UNITS.split())
 _LONGEST_COUNT = 6
 """How many words may stand from a number to the noun that it counts."""
 
@@ -38,6 +40,7 @@ _FREQUENCY = re.compile(
     r"(?<![\w.])(?:(?P<percent>\d*\.?\d+) ?(?:%|percent)|(?P<share>0?\.\d+(?![\de])|\d(?:\.\d+)?e-\d{1,2})"
     r"|(?P<part>\d[\d,]{0,9}) ?(?:/|of|out of|in) ?(?P<whole>\d[\d,]{2,11}))"
 )
+_MAY_BE_A_FREQUENCY = re.compile(r"\d(?: ?%| ?percent|\.\d|e-| ?(?:/|of|out of|in) ?\d)| \.\d")
 _FEWEST_ALLELES = 1000
 """In a smaller sample, one carrier would look like a common variant."""
 _REVEL = re.compile(
@@ -62,7 +65,7 @@ def _counts(nouns: tuple[str, ...], clause: str) -> list[int]:
             if count is not None and place - counted_at <= _LONGEST_COUNT:
                 found.append(count)
             count = None
-        elif _ENDS_A_COUNT.fullmatch(word) or (word in _UNAFFECTED and nouns is _PROBANDS):
+        elif word in _ENDS_A_COUNT or (word in _UNAFFECTED and nouns is _PROBANDS):
             count = None
         elif (value := _value(word)) is not None and not (count is not None and words[place - 1] == "of"):
             count, counted_at = value, place
@@ -97,8 +100,11 @@ def variants_named(clause: str) -> int:
     return len(_VARIANT_NAME.findall(clause))
 
 
+@lru_cache(maxsize=8)  # the direction, the code and its strength each ask
 def allele_frequency(clause: str) -> float | None:
     """The highest frequency given for the variant, leaving out the thresholds that it is compared with."""
+    if not _MAY_BE_A_FREQUENCY.search(clause):
+        return None
     found = []
     for match in _FREQUENCY.finditer(_THRESHOLD.sub(" ", clause)):
         if match["whole"]:

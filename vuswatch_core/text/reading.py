@@ -24,17 +24,19 @@ from vuswatch_core.text.classifier import (
 from vuswatch_core.text.clauses import clauses
 from vuswatch_core.text.inferred import TYPES_OF_CODE, side
 from vuswatch_core.text.prepared import EvidenceDirection, EvidenceType, Finding
-from vuswatch_core.text.stated import Mention, Use, mentions, without_codes
+from vuswatch_core.text.stated import Mention, Use, without_codes
 
 _SECOND_TYPE = -0.55
 """A sentence whose second likeliest type scores under this is read whole."""
 _FURTHER_TYPE = 0.2
 """A text has its likeliest type, and any other that scores above this."""
 _TYPE_FROM_ONE_CLAUSE = 0.8
+"""A clause that scores this adds its type to the sentence's."""
 _OWN_SHARE = 0.4
+"""The weight of a type's own direction model, beside the one that all types share."""
 _CLOSE_CALL = 0.25
-_SURE_MARGIN = 0.35
-_SURE_TYPE = -0.3
+_SURE_MARGIN, _SURE_TYPE = 0.35, -0.3
+"""A finding is sure if its direction leads the next by the first, and its type scores above the second."""
 _CODE_PRIORS = dict.fromkeys(CODES, 0.5) | {
     "BS3": 1.1,
     "BS2": 0.8,
@@ -46,6 +48,7 @@ _CODE_PRIORS = dict.fromkeys(CODES, 0.5) | {
 }
 """Added to a code's score once the type and the direction of its finding agree with it."""
 
+_TYPE_COLUMN = {kind: TYPE_COLUMNS.start + place for place, kind in enumerate(TYPES)}
 _HEADS = {
     (kind, direction): [
         (code, CODE_COLUMNS.start + place)
@@ -87,7 +90,7 @@ def _scores(logits: Logits) -> list[Scores]:
 
 
 def _score_of(kind: EvidenceType, scores: Scores) -> float:
-    return scores.row[TYPE_COLUMNS.start + TYPES.index(kind)]
+    return scores.row[_TYPE_COLUMN[kind]]
 
 
 def _best_two(row: Sequence[float]) -> tuple[EvidenceDirection, float]:
@@ -101,6 +104,8 @@ def _best_two(row: Sequence[float]) -> tuple[EvidenceDirection, float]:
 
 def _clauses_by_type(parts: list[str], whole: Scores, known: dict[str, Scores]) -> dict[EvidenceType, str]:
     """The clauses of each type, joined. A clause with no type of its own goes with the one before it."""
+    if len(parts) == len(whole.types) == 1 and whole.types[0] not in corrections.ABOUT_PEOPLE_OR_ASSAYS:
+        return {whole.types[0]: parts[0]}
     scores = [known[part] for part in parts]
     kinds = {*whole.types, *(k for s in scores for k in s.types if _score_of(k, s) > _TYPE_FROM_ONE_CLAUSE)}
     if len(kinds) > 1:
@@ -152,7 +157,7 @@ def _finding(kind: EvidenceType, text: str, scores: Scores, named: Sequence[Ment
         sure=sure,
         papers=citations.papers_in(text),
         internal=kind in corrections.ABOUT_PEOPLE_OR_ASSAYS and citations.cites_internal_data(text),
-        codes=inferred.codes_of(kind, clause, heads) if heads else (),
+        codes=inferred.codes_of(kind, clause, heads) if heads and sure else (),
     )
 
 
@@ -171,26 +176,27 @@ def _overall(findings: Sequence[Finding], whole: Scores) -> EvidenceDirection:
 def _add_certain_types(
     texts: dict[EvidenceType, str], sentence: str, parts: list[str], named: Sequence[Mention]
 ) -> None:
-    """A met code, or a count in a population database, shows its type whatever the classifier found."""
+    """A met code, or a wording that leaves no doubt, shows its type whatever the classifier found."""
     for mention in named:
         if mention.use is Use.MET and not texts.keys() & TYPES_OF_CODE[mention.code]:
             part = next((part for part in parts if mention.code in part), sentence)
             texts[TYPES_OF_CODE[mention.code][0]] = part
-    if EvidenceType.POPULATION not in texts and EvidenceType.OBSERVATION in texts:
+    if texts.keys() & corrections.ABOUT_PEOPLE and EvidenceType.RESIDUE_OR_DOMAIN not in texts:
         for part in parts:
-            if corrections.counts_in_a_database(part.lower()):
-                texts[EvidenceType.POPULATION] = part
+            for kind in corrections.plain_types(part.lower()):
+                texts.setdefault(kind, part)
 
 
-def read(classifier: Classifier, sentences: Sequence[str], logits: Logits) -> list[Reading]:
-    """Read cleaned evidence sentences, given the classifier's scores for them."""
+def read(
+    classifier: Classifier, sentences: Sequence[str], logits: Logits, named: Sequence[Sequence[Mention]]
+) -> list[Reading]:
+    """Read cleaned evidence sentences, given the classifier's scores for each and the codes that each names."""
     known = dict(zip(sentences, _scores(logits), strict=True))
 
     def score(texts: set[str]) -> None:
         if new := list(texts - known.keys()):
             known.update(zip(new, _scores(classifier.logits(new)), strict=True))
 
-    named = [mentions(sentence) for sentence in sentences]
     parts = [
         clauses(sentence) if len(found) > 1 or known[sentence].second_type > _SECOND_TYPE else [sentence]
         for sentence, found in zip(sentences, named, strict=True)
@@ -204,6 +210,8 @@ def read(classifier: Classifier, sentences: Sequence[str], logits: Logits) -> li
 
     readings = []
     for sentence, texts, found in zip(sentences, by_type, named, strict=True):
-        findings = tuple(_finding(kind, texts[kind], known[texts[kind]], found) for kind in TYPES if kind in texts)
+        findings = tuple(
+            _finding(kind, texts[kind], known[texts[kind]], found) for kind in sorted(texts, key=TYPES.index)
+        )
         readings.append(Reading(findings=findings, direction=_overall(findings, known[sentence])))
     return readings

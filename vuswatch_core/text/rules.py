@@ -3,6 +3,7 @@
 import re
 
 from vuswatch_core.text.acmg import ACMG_CODE
+from vuswatch_core.text.cues import Cue
 
 # The phrase list of ClinVar-BERT's rule-based filter (Li et al., appendix A.1.1), with like phrases folded together.
 _CONCLUSION = re.compile(
@@ -43,12 +44,12 @@ _JUDGING = re.compile(
     re.IGNORECASE,
 )
 _REASONS = re.compile(r"\b(?:because|based on|due to) ", re.IGNORECASE)
-_CODE_AT_END = re.compile(rf"(?<![A-Z]){ACMG_CODE}(?!\d)(?:[_:( -]{{1,2}}\w+(?: [sS]trong)?\)?)?[.;\])]* ?$")
+_CODE_AT_END = re.compile(rf"{ACMG_CODE}(?!\d)(?:[_:( -]{{1,2}}\w+(?: [sS]trong)?\)?)?[.;\])]* ?$")
 _CODE_LIST = re.compile(
     r"(?:\W*|\S{1,20}: ?|.{0,200}(?i:criteri|codes?|categories|ACMG|tags?|rules)[^:]{0,150}: ?)"
     r"(?>[A-Z]{2,3}\d{1,2}(?:[_:( -]{1,2}[A-Za-z]++(?!\d)(?: [sS]trong)?\)?)?(?:\W|and){0,7})++"
 )
-_SUSPICION = re.compile(
+_SUSPICION = Cue(
     r"""(?: suspici(?:ous|on)\ (?:(?:for|of)\ (?:an?\ |its\ |being\ )?(?:likely\ )?
           |that\ (?:[\w.>-]+\ ){0,5}?(?:be|is)\ )
           | suspect(?:s|ed)?\ (?:that\ )?(?:[\w.>-]+\ ){0,5}?(?:be|is)\ (?:an?\ )?(?:likely\ )?
@@ -58,9 +59,21 @@ _SUSPICION = re.compile(
       | \b(?:hot|warm)\ VUS\b | \bVUS[ -](?:high|3A)\b | evidence\ (?:\w+\ ){0,2}(?:indicates
             |suggests)\ that\ th(?:e|is)\ variant
         \ (?:is|may\ be)\ pathogenic,\ but""",
-    re.VERBOSE | re.IGNORECASE,
+    flags=re.VERBOSE | re.IGNORECASE,
+    needs=(
+        "uspic",
+        "uspect",
+        "avor",
+        "avour",
+        "lean",
+        "Lean",
+        "VUS",
+        "ossibly",
+        "robably",
+        "otentially",
+        "pathogenic, but",
+    ),
 )
-_SUSPICION_WORD = re.compile(r"susp[ie]c|avou?r|lean|VUS|ignificance\W+\w+ly|pathogenic, but")
 _DENIED = re.compile(r"\b(?:not|no|nor|neither|never|without|against)\b(?: \w+){0,4} $|n't $", re.IGNORECASE)
 _SUBJECT_REACH = 120
 
@@ -96,7 +109,7 @@ def lists_codes(sentence: str) -> bool:
 
 def suspects_pathogenic(sentence: str) -> bool:
     """The lab says that it suspects or favours pathogenicity, though it stops short of that class."""
-    if not _SUSPICION_WORD.search(sentence) or not (found := _SUSPICION.search(sentence)):
+    if not (found := _SUSPICION.search(sentence)):
         return False
     before = sentence[: found.start()]
     return not (_DENIED.search(before) or _SOMEONE_ELSE.search(before) or re.search(r"\bnot\b|benign", found[0]))

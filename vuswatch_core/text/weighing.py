@@ -65,5 +65,7 @@ def weigh(sentences: Sequence[ReadSentence]) -> tuple[tuple[Code, ...], list[Fin
 
 
 def _keeping(finding: Finding, codes: dict[str, Code]) -> Finding:
+    if not finding.codes:
+        return finding
     kept = tuple([codes[code.code] for code in finding.codes if code.code in codes])
     return finding if kept == finding.codes else finding._replace(codes=kept)

@@ -16,6 +16,7 @@ from vuswatch_core.text.classifier import CODES, DIRECTIONS, OWN_DIRECTION_COLUM
 from vuswatch_core.text.features import features
 from vuswatch_core.text.prepared import EvidenceDirection, EvidenceType, Role
 from vuswatch_core.text.reading import read
+from vuswatch_core.text.stated import mentions
 from vuswatch_study.training.sentence_labels import LabelledSentence, made_up_labels
 from vuswatch_study.training.split import position
 
@@ -120,9 +121,10 @@ def fit(labelled: Sequence[LabelledSentence], weak: Sequence[LabelledSentence], 
 def tag(model: Classifier, sentences: Sequence[str]) -> list[Tags]:
     """Each sentence's role, and the types and direction that it would have as evidence."""
     logits = model.logits(sentences)
+    readings = read(model, sentences, logits, [mentions(sentence) for sentence in sentences])
     return [
         Tags(role=role, types=tuple(finding.type for finding in found.findings), direction=found.direction)
-        for role, found in zip(roles_from(sentences, logits), read(model, sentences, logits), strict=True)
+        for role, found in zip(roles_from(sentences, logits), readings, strict=True)
     ]
 
 
