@@ -55,7 +55,7 @@ class LabelledSentence:
     """The codes that it may or may not earn. It is known not to earn the rest."""
 
 
-def _group(gene: str | None, lab: str | None) -> str:
+def group_of(gene: str | None, lab: str | None) -> str:
     return gene.upper() if gene else f"lab {lab}"
 
 
@@ -87,7 +87,7 @@ def read_sentences(path: Path) -> list[LabelledSentence]:
             types = frozenset(map(EvidenceType, names if isinstance(names, list) else [names]))
             sentence = LabelledSentence(
                 text=clean(text),
-                group=_group(gene, lab) if gene or lab else text,
+                group=group_of(gene, lab) if gene or lab else text,
                 role=Role(role.lower()),
                 types=types,
                 direction=EvidenceDirection(direction.lower()) if direction else None,
@@ -150,9 +150,10 @@ def sentence_hash(cleaned: str) -> str:
     return hashlib.sha256(cleaned.encode()).hexdigest()[:12]
 
 
-def _labels_by_hash() -> dict[str, LabelledSentence]:
+def labels_by_hash(path: Path) -> dict[str, LabelledSentence]:
+    """Labels with no text yet, by the `sentence_hash` of the sentence that each belongs to."""
     found = {}
-    for label, keys in json.loads(LABELS_BY_HASH.read_bytes())["labels"].items():
+    for label, keys in json.loads(path.read_bytes())["labels"].items():
         role, *tags = label.split()
         found |= dict.fromkeys(
             keys.split(),
@@ -172,11 +173,11 @@ def summary_labels(summaries: Iterable[Labelled], random: Random) -> list[Labell
 
     One expert panel can write thousands that differ only in their numbers, so the latter are capped for each gene.
     """
-    by_hash = _labels_by_hash()
+    by_hash = labels_by_hash(LABELS_BY_HASH)
     known: dict[str, LabelledSentence] = {}
     by_group: dict[str, dict[str, LabelledSentence]] = {}
     for row in summaries:
-        group = _group(row.gene, row.lab)
+        group = group_of(row.gene, row.lab)
         texts = [clean(row.text[start:end]) for start, end in spans(row.text[:MAX_CHARACTERS])]
         for text in texts:
             if text not in known and (label := by_hash.get(sentence_hash(text))):
