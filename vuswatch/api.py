@@ -56,6 +56,7 @@ def rank(
     panel: str | None = None,
     direction: str = "pathogenic",
     sort: str = "priority",
+    min_points: int | None = None,
     limit: int | None = None,
     home: str | Path | None = None,
 ) -> list[Row]:
@@ -67,6 +68,7 @@ def rank(
             genes=_symbols(genes),
             panel=get(connection, panel) if panel else None,
             sort=one_of(Sort, sort),
+            min_points=min_points,
             limit=_checked(limit),
         )
         return _only(TABLE_COLUMNS, rows)

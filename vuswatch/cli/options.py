@@ -70,3 +70,8 @@ def scope(genes: str | None) -> frozenset[str] | Literal["all"] | None:
 
 def symbols(genes: list[str] | None) -> list[str]:
     return [symbol for given in genes or () for symbol in given.replace(",", " ").split()]
+
+
+MinPoints = Annotated[
+    int | None, typer.Option("--min-points", min=-999, max=999, help="ACMG points, or points against if benign.")
+]

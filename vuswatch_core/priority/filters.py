@@ -28,6 +28,7 @@ class Sort(StrEnum):
     OUTLOOK = "outlook"
     SCORE = "score"
     POOLED = "pooled"
+    POINTS = "points"
     NEWEST = "newest"
     OLDEST = "oldest"
     CHANGED = "changed"
@@ -63,6 +64,9 @@ class Filters(BaseModel):
     score: float | None = Field(default=None, ge=0, le=1, description="At least this score.")
     pooled: float | None = Field(default=None, ge=0, le=1, description="At least this pooled score.")
     outlook: float | None = Field(default=None, ge=0, le=1, description="At least this outlook.")
+    points: int | None = Field(
+        default=None, ge=-999, le=999, description="At least this many ACMG points, or points against if benign."
+    )
     labs: int | None = Field(default=None, ge=1, le=99, description="At least this many labs with a high vote.")
     reason: Literal[tuple(REASONS)] | None = Field(default=None, description="Has this rule reason.")  # type: ignore[valid-type]
     lof: Lof | None = Field(default=None, description="Truncating variants whose gene's mechanism is in doubt.")
@@ -78,7 +82,7 @@ class Filters(BaseModel):
         """Whether there is a filter that only a ranked variant can pass."""
         of_any_variant = {"direction", "gene", "consequence", "sort"}
         given = (getattr(self, name) for name in Filters.model_fields if name not in of_any_variant)
-        return any(value and value is not Lof.HIDE for value in given)
+        return self.points is not None or any(value and value is not Lof.HIDE for value in given)
 
     @model_validator(mode="before")
     @classmethod

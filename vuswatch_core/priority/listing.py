@@ -59,6 +59,7 @@ def _parameters(connection: Connection, filters: Filters, view: View) -> Row:
     unassigned = view.assignee == "nobody"
     parameters = {name: value or None for name, value in filters.model_dump().items()} | {
         "gene": genes,
+        "points": filters.points,
         "panel": view.panel_id,
         "threshold": view.threshold,
         "state": view.state,
@@ -105,6 +106,8 @@ def _sections(connection: Connection, sort: Sort) -> list[Row]:
             return list(_TIES)
         case Sort.POOLED:
             return [{"section": "pooled"}, *({"section": "not_pooled", **ties} for ties in _TIES)]
+        case Sort.POINTS:
+            return [{"section": "with_points"}, *({"section": "no_points", **ties} for ties in _TIES)]
         case Sort.NEWEST | Sort.OLDEST:
             return [{"section": "flagged"}, *({"section": "not_flagged", **ties} for ties in _TIES)]
         case Sort.CHANGED:
@@ -182,11 +185,12 @@ def ranked(
     genes: Sequence[str] = (),
     panel: Panel | None = None,
     sort: Sort = Sort.PRIORITY,
+    min_points: int | None = None,
     limit: int | None = None,
 ) -> Generator[QueueRow, None, None]:
     """The table in order, or the part of it in `genes` and in a panel, at that panel's threshold."""
     view = View(panel_id=panel.id, threshold=panel.threshold) if panel else View()
-    return listed(connection, Filters(direction=direction, gene=list(genes), sort=sort), view, limit)
+    return listed(connection, Filters(direction=direction, gene=list(genes), sort=sort, points=min_points), view, limit)
 
 
 def histogram(connection: Connection, filters: Filters, view: View, bins: int) -> tuple[list[int], bool]:

@@ -46,6 +46,7 @@ where direction = %(direction)s
   and (%(score)s::real is null or p.score >= %(score)s::real)
   and (%(pooled)s::real is null or pooled.score >= %(pooled)s::real)
   and (%(outlook)s::real is null or outlook >= %(outlook)s::real)
+  and (%(points)s::smallint is null or points_towards >= %(points)s::smallint)
   and (%(flagged_since)s::date is null or first_flagged >= %(flagged_since)s)
   and (%(changed_since)s::date is null or evidence_changed >= %(changed_since)s)
   and case when %(labs)s::integer is null then true
@@ -65,6 +66,8 @@ where direction = %(direction)s
           when 'not_high' then (standing >= %(threshold)s::real) is not true
           when 'flagged' then first_flagged is not null
           when 'not_flagged' then first_flagged is null
+          when 'with_points' then points_towards is not null
+          when 'no_points' then points_towards is null
           when 'pooled' then pooled.score is not null
           when 'not_pooled' then w.variation_id is null
           when 'named_genes' then %(named_genes)s::text[] is null or gene = any(%(named_genes)s)
@@ -75,6 +78,8 @@ order by
     case when %(sort)s::text = 'priority' and %(section)s is null then tier(standing, votes[2], %(threshold)s::real) end desc,
     case when %(sort)s = 'pooled' and %(section)s is null then pooled.score is null end,
     case when %(sort)s = 'pooled' and %(section)s is distinct from 'not_pooled' then pooled.score end desc,
+    case when %(sort)s = 'points' and %(section)s is null then points_towards is null end,
+    case when %(sort)s = 'points' and %(section)s is distinct from 'no_points' then points_towards end desc,
     case when %(sort)s = 'newest' then first_flagged when %(sort)s = 'changed' then evidence_changed end desc nulls last,
     case when %(sort)s = 'oldest' then first_flagged end,
     case when %(sort)s = 'stars' then stars end desc,

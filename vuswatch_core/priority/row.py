@@ -58,6 +58,7 @@ class TableRow(TypedDict):
         list[str], Field(description="Each germline submission, the newest first: `Lab: call (date)`.")
     ]
     pmids: Annotated[list[str], Field(description="The papers that those submissions cite.")]
+    points: Annotated[int | None, Field(description="Of the labs' ACMG codes together. Null if none has a code.")]
 
 
 class QueueRow(TableRow):

@@ -54,6 +54,7 @@ FIELDS = {
     "stars": ("Integer", "ClinVar's review stars, from 0 to 4"),
     "no_score": ("String", f"Why no VUS call gives a score, joined by &. {_legend(NO_SCORE)}"),
     "lof_doubt": ("String", "Why loss of function is in doubt, for a truncating variant: submitter, gene or unrated"),
+    "points": ("Integer", "The points of the labs' ACMG codes together, stated or inferred by a model"),
     **_of_direction("", "P/LP"),
     **_of_direction("benign_", "B/LB"),
 }

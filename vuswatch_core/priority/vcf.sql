@@ -24,7 +24,7 @@ select case when is_allele and ref <> alt and chromosome = any(%(chromosomes)s::
        case when p.score is not null then null
             when coalesce(p.status, b.status) not in ('VUS', 'conflicting') then 'not_uncertain'
             else coalesce(vus_calls.statuses, 'no_vus_call') end as no_score,
-       coalesce(p.lof_doubt, b.lof_doubt) as lof_doubt,
+       coalesce(p.lof_doubt, b.lof_doubt) as lof_doubt, coalesce(p.points, b.points) as points,
        p.score, p.outlook, p.labs_high, w.pooled_score as pooled, p.ratio, p.voters[1] as set_by, p.overruled_by,
        nullif(p.reason_codes, '') as reasons,
        b.score as benign_score, b.outlook as benign_outlook, b.labs_high as benign_labs_high, w.pooled_benign as benign_pooled,

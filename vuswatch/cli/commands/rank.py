@@ -32,6 +32,7 @@ _BRIEF = (
     "name",
     "score",
     "labs_high",
+    "points",
     "outlook",
     "outlook_reason",
     "reasons",
@@ -81,6 +82,7 @@ def rank(
     sort: Annotated[
         Sort, typer.Option(case_sensitive=False, help="`priority` is high votes first, then the rest by outlook.")
     ] = Sort.PRIORITY,
+    min_points: options.MinPoints = None,
     limit: LimitOption = None,
     asked_format: Annotated[
         RankFormat | None,
@@ -102,9 +104,12 @@ def rank(
         about = status.provenance(connection)
         footer = provenance(about["release_date"], about["model"])
         limit = row_limit(Format.TABLE, limit) if form == "table" else limit
-        with closing(listing.ranked(connection, direction, genes=genes, panel=watcher, sort=sort, limit=limit)) as rows:
+        ranked = listing.ranked(
+            connection, direction, genes=genes, panel=watcher, sort=sort, min_points=min_points, limit=limit
+        )
+        with closing(ranked) as rows:
             if form == "vcf":
-                first = None if limit is None else [row["variation_id"] for row in rows]
+                first = None if limit is None and min_points is None else [row["variation_id"] for row in rows]
                 chosen = chosen_variants(connection, genes, watcher) if first is None else first
                 left_out = vcf.write(connection, out, layout, chosen, watcher.threshold if watcher else HIGH)
                 _note_left_out(left_out, layout.build)
@@ -119,5 +124,6 @@ def rank(
     if form == "table":
         label = "P/LP" if direction is Direction.PATHOGENIC else "B/LB"
         note(f"outlook is the estimated chance of being {label} within a year.")
+        note("points add up the ACMG codes that labs state, or that a model infers from their summaries.")
         note("lof_doubt marks truncating variants whose gene has no established loss-of-function mechanism.")
     note(footer)
