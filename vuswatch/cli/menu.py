@@ -44,6 +44,7 @@ MENU = {
         "user": Entry("user", "Manage the app's users and their roles"),
         "queue": Entry("review", "List or export a review queue"),
         "decide": Entry("review", "Take up, assign, dismiss or snooze variants"),
+        "workbook": Entry("workbook", "Export variants' codes and evidence for curation"),
         "undo": Entry("review", "Undo a decision"),
         "audit": Entry("review", "List who decided what, and when"),
     },

@@ -7,16 +7,18 @@ from fastapi import APIRouter, Query, Request, Response
 
 from vuswatch.web import schemas
 from vuswatch.web.access import Curated, Db, User, Viewed
-from vuswatch.web.downloads import ExportFilters, queue_file
+from vuswatch.web.downloads import ExportFilters, download, queue_file
 from vuswatch.web.rendering import with_query
 from vuswatch.web.routes.panels import found_digest, visible
 from vuswatch.web.routes.variants import found_variant
 from vuswatch.web.schemas import Page
 from vuswatch_core.alerts import history
 from vuswatch_core.alerts.events import Tally
+from vuswatch_core.evidence.workbook import MOST_VARIANTS
 from vuswatch_core.panels.panel import Panel, describe
 from vuswatch_core.priority import status
 from vuswatch_core.priority.row import QueueRow
+from vuswatch_core.priority.workbook import write_curation_workbook
 from vuswatch_core.review import decisions, queue
 from vuswatch_core.review.dossier import dossier
 from vuswatch_core.review.recheck import recheck_decisions
@@ -60,6 +62,13 @@ def whole_export(db: Db, _: User, filters: Export) -> Response:
 def variant(db: Db, _: User, identifier: str) -> Row:
     """A variant, by any name: a VariationID, SCV, HGVS, rsID or position."""
     return dossier(db, found_variant(db, identifier))
+
+
+@router.get("/workbook", response_class=Response)
+def workbook(db: Db, _: User, variant: Annotated[list[str], Query(max_length=MOST_VARIANTS)]) -> Response:
+    """The labs' codes, evidence and papers on some variants, as a workbook to curate from. Repeat `variant`."""
+    chosen = [found_variant(db, identifier) for identifier in variant]
+    return download("curation", "xlsx", lambda out: write_curation_workbook(db, chosen, out))
 
 
 @router.get("/releases", response_model=Page[schemas.Release])

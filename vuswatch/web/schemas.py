@@ -67,6 +67,7 @@ class Variant(BaseModel):
     new_submissions: list[str] = Field(description="The SCVs that the last release added.")
     new_pmids: list[str] = Field(description="Those that its last change brought.")
     evidence_map: dict[str, Any] = Field(description="Labs by type of evidence, the totals, and the gaps.")
+    acmg: dict[str, Any] = Field(description="Labs by ACMG code, the points of them all together, and what is missing.")
     pooled: dict[str, Any] | None = Field(description="The pooled score, and who holds what.")
     sentence_effects: dict[str, Any] = Field(description="By SCV: how each sentence moves the score.")
     literature: dict[str, Any] | None = Field(description="Papers that may report an assay, and who cites each.")

@@ -4,9 +4,10 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import orjson
+import xlsxwriter
 
 from vuswatch_core.errors import UserError
 
@@ -16,10 +17,19 @@ XLSX_ROWS = 1_048_575
 Rows = Iterable[Mapping[str, Any]]
 
 _NUMBER = (int, float)
+_USUAL_WIDTH = 17
 _FORMULA_START = ("=", "+", "-", "@", "\t", "\n")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 # JSON escapes the control characters below the space, but not DEL and the C1 range, here in UTF-8.
 _CONTROL_IN_JSON = re.compile(rb"\x7f|\xc2[\x80-\x9f]")
+
+
+class Sheet(NamedTuple):
+    name: str
+    columns: Sequence[str]
+    rows: Rows
+    widths: Mapping[str, int]
+    """In characters. A sheet with any widths is for reading, and wraps its text."""
 
 
 def printable(text: str) -> str:
@@ -38,7 +48,7 @@ def write(rows: Rows, columns: Sequence[str], form: str, out: IO[bytes], about: 
     if form == "json":
         _write_json(rows, columns, out)
     elif form == "xlsx":
-        _write_xlsx(rows, columns, out, about)
+        write_workbook([Sheet(name="vuswatch", columns=columns, rows=rows, widths={})], out, about)
     else:
         _write_delimited(rows, columns, out, "," if form == "csv" else "\t")
 
@@ -69,21 +79,24 @@ def _write_delimited(rows: Rows, columns: Sequence[str], out: IO[bytes], delimit
     text.detach()
 
 
-def _write_xlsx(rows: Rows, columns: Sequence[str], out: IO[bytes], about: Sequence[str]) -> None:
-    import xlsxwriter
-
+def write_workbook(sheets: Iterable[Sheet], out: IO[bytes], about: Sequence[str] = ()) -> None:
+    """The `about` lines go on a last sheet of their own."""
     book = xlsxwriter.Workbook(out, {"constant_memory": True})
-    sheet = book.add_worksheet("vuswatch")
-    sheet.freeze_panes(1, 0)
-    sheet.write_row(0, 0, columns, book.add_format({"bold": True}))
-    for line, row in enumerate(rows, 1):
-        if line > XLSX_ROWS:
-            raise UserError(f"a worksheet holds {XLSX_ROWS:,} rows: filter the list, or export it as CSV")
-        for place, column in enumerate(columns):
-            if isinstance(value := row[column], int | float):
-                sheet.write(line, place, value)
-            elif value is not None:
-                sheet.write_string(line, place, cell_text(value))
+    bold, wrapped = book.add_format({"bold": True}), book.add_format({"text_wrap": True, "valign": "top"})
+    for sheet in sheets:
+        page = book.add_worksheet(sheet.name)
+        page.freeze_panes(1, 0)
+        for place, column in enumerate(sheet.columns if sheet.widths else ()):
+            page.set_column(place, place, sheet.widths.get(column, _USUAL_WIDTH), wrapped)
+        page.write_row(0, 0, sheet.columns, bold)
+        for line, row in enumerate(sheet.rows, 1):
+            if line > XLSX_ROWS:
+                raise UserError(f"a worksheet holds {XLSX_ROWS:,} rows: filter the list, or export it as CSV")
+            for place, column in enumerate(sheet.columns):
+                if isinstance(value := row[column], int | float):
+                    page.write(line, place, value)
+                elif value is not None:
+                    page.write_string(line, place, cell_text(value))
     if about:
         notes = book.add_worksheet("about")
         for line, text in enumerate(about):
