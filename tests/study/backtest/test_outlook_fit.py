@@ -2,7 +2,9 @@
 
 import json
 import random
+from datetime import date
 
+import numpy as np
 import pytest
 from vuswatch_producer.ingest import Options
 
@@ -12,7 +14,10 @@ from vuswatch.choosing import Scoring
 from vuswatch_core.errors import UserError
 from vuswatch_core.priority import outlooks
 from vuswatch_core.ranking.outlook_model import shipped
-from vuswatch_study.backtest.cohort import HELD_OUT_SHARE
+from vuswatch_core.ranking.rules import Direction
+from vuswatch_core.ranking.sites import SITE, Status
+from vuswatch_study.backtest.cohort import HELD_OUT_SHARE, Cohort
+from vuswatch_study.backtest.fit import fit
 from vuswatch_study.training.split import position
 
 HEADER = "chrom pos ref alt gene consequence class_2024 review_2024 class_2025 review_2025"
@@ -56,3 +61,27 @@ def test_too_few_reclassifications_are_not_fitted(tmp_path):
     old, new = (backtest.Release(path, Options()) for path in releases(tmp_path, 3))
     with pytest.raises(UserError, match="A fit needs at least 20"):
         backtest.backtest(old, new, Scoring(score=False), fit=True)
+
+
+def test_multipliers_move_towards_the_outcomes_but_stay_shrunk_and_in_order():
+    """High votes are upgraded twenty times as often as low ones, and five points no more often than none."""
+    chance, size = np.random.default_rng(0), 6_000
+    sites = np.zeros(size, SITE)
+    sites["status"], sites["stars"], sites["variation_id"] = Status.UNCERTAIN, 1, range(size)
+    votes, points = chance.choice([0.01, 0.9], size, p=[0.97, 0.03]), chance.choice([0.0, 5.0], size)
+    upgraded = chance.random(size) < np.where(votes > 0.8, 0.2, 0.01)
+    cohort = Cohort(
+        old_release=date(2024, 1, 1),
+        new_release=date(2025, 1, 1),
+        sites=sites,
+        genes={},
+        members=np.ones(size, bool),
+        rankers={},
+        votes=dict.fromkeys(Direction, votes),
+        points=points,
+        later=np.where(upgraded, Status.PATHOGENIC, Status.UNCERTAIN),
+    )
+    fitted = fit(cohort, shipped()).pathogenic.multipliers
+    by_vote, by_points = dict(fitted.vote), dict(fitted.points)
+    assert 5 < by_vote[0.8] / by_vote[0] < 20
+    assert 1 <= by_points[5] / by_points[0] < 3
