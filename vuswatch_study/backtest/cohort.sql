@@ -6,7 +6,7 @@ delete from outcome where scv in (
 
 -- name: table
 select variation_id, tier(standing, votes[2], %(threshold)s::real), score, standing,
-       case direction when 'pathogenic' then pooled_score else pooled_benign end, outlook, null::integer as points
+       case direction when 'pathogenic' then pooled_score else pooled_benign end, outlook, points
 from priority left join active_pooled using (variation_id)
 where direction = %(direction)s and outlook is not null
   and ((select genes is null from scope) or gene_set::text[] && (select genes from scope))
