@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 from vuswatch_core.errors import OutageError, UserError
 
 if TYPE_CHECKING:
-    from vuswatch.api import alerts, changes, rank, read_release, show
+    from vuswatch.api import alerts, changes, rank, read_release, reconcile, show
     from vuswatch.api_scoring import score
 
-__all__ = ["OutageError", "UserError", "alerts", "changes", "rank", "read_release", "score", "show"]
+__all__ = ["OutageError", "UserError", "alerts", "changes", "rank", "read_release", "reconcile", "score", "show"]
 
 
 def __getattr__(name: str) -> object:

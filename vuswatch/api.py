@@ -20,6 +20,8 @@ from vuswatch_core.priority import listing, submissions, variants
 from vuswatch_core.priority.filters import Filters, Sort
 from vuswatch_core.priority.row import TABLE_COLUMNS
 from vuswatch_core.ranking.rules import Direction
+from vuswatch_core.review.reconcile import reconcile as reconcile_list
+from vuswatch_core.review.reconcile_row import Show
 from vuswatch_core.settings import Settings
 from vuswatch_core.store.database import connected
 from vuswatch_core.store.sql import Connection, Row
@@ -108,3 +110,11 @@ def alerts(*, panel: str | None = None, limit: int | None = None, home: str | Pa
     """The alerts that were raised: the newest digest's first, and within a digest the most urgent."""
     with _store(home) as connection:
         return history.alerts(connection, get(connection, panel).id if panel else None, limit=_checked(limit))
+
+
+def reconcile(panel: str, *, show: str = "all", home: str | Path | None = None) -> list[Row]:
+    """Each row of a panel's list of variants beside ClinVar, the most urgent first."""
+    wanted = one_of(Show, show)
+    with _store(home) as connection:
+        found = reconcile_list(connection, get(connection, panel))
+    return list(found.rows(found.only(wanted)))

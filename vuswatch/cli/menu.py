@@ -43,6 +43,7 @@ MENU = {
         "serve": Entry("serve", "Run the review app and its API"),
         "user": Entry("user", "Manage the app's users and their roles"),
         "queue": Entry("review", "List or export a review queue"),
+        "reconcile": Entry("reconcile", "Set a lab's reported variants beside ClinVar"),
         "decide": Entry("review", "Take up, assign, dismiss or snooze variants"),
         "workbook": Entry("workbook", "Export variants' codes and evidence for curation"),
         "undo": Entry("review", "Undo a decision"),

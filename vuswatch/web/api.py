@@ -10,6 +10,7 @@ from vuswatch.web.access import Curated, Db, User, Viewed
 from vuswatch.web.downloads import ExportFilters, download, queue_file
 from vuswatch.web.rendering import with_query
 from vuswatch.web.routes.panels import found_digest, visible
+from vuswatch.web.routes.reconcile import ListExport, list_file
 from vuswatch.web.routes.variants import found_variant
 from vuswatch.web.schemas import Page
 from vuswatch_core.alerts import history
@@ -19,9 +20,10 @@ from vuswatch_core.panels.panel import Panel, describe
 from vuswatch_core.priority import status
 from vuswatch_core.priority.row import QueueRow
 from vuswatch_core.priority.workbook import write_curation_workbook
-from vuswatch_core.review import decisions, queue
+from vuswatch_core.review import decisions, queue, reconcile
 from vuswatch_core.review.dossier import dossier
 from vuswatch_core.review.recheck import recheck_decisions
+from vuswatch_core.review.reconcile_row import ReconciledRow
 from vuswatch_core.store.sql import Connection, Row
 
 router = APIRouter(prefix="/api", generate_unique_id_function=lambda route: route.name)
@@ -111,6 +113,27 @@ def panel_variant(db: Db, panel: Viewed, identifier: str) -> Row:
 def decide(db: Db, user: User, panel: Curated, decision: schemas.NewDecision) -> Row:
     """Decide on one variant or many: all of them, or none. For curators."""
     number = decisions.decide(db, panel.id, user.name, decisions.Decision(**decision.model_dump()))
+    return decisions.trail(db, panel.id, action_id=number)[0]
+
+
+@router.get("/panels/{panel}/reconcile", response_model=Page[ReconciledRow])
+def reconciled(request: Request, db: Db, panel: Viewed, window: Annotated[schemas.ListWindow, Query()]) -> Row:
+    """Each row of the panel's list of variants beside ClinVar, the most urgent first."""
+    found = reconcile.reconcile(db, panel)
+    chosen, end = found.only(window.show), window.offset + window.limit
+    return _page(request, window, list(found.rows(chosen[window.offset : end])), len(chosen), more=len(chosen) > end)
+
+
+@router.get("/panels/{panel}/reconcile/export", response_class=Response)
+def reconciled_export(db: Db, panel: Viewed, wanted: Annotated[ListExport, Query()]) -> Response:
+    """All of those rows, as a file."""
+    return list_file(db, panel, wanted)
+
+
+@router.post("/panels/{panel}/marks", response_model=schemas.Action)
+def mark(db: Db, user: User, panel: Curated, marks: schemas.NewMarks) -> Row:
+    """Mark rows of the list as dealt with, or unmark them: all of them, or none. For curators."""
+    number = reconcile.mark(db, panel, user.name, reconcile.Marking(**marks.model_dump()))
     return decisions.trail(db, panel.id, action_id=number)[0]
 
 

@@ -13,14 +13,14 @@ from psycopg_pool import ConnectionPool
 from vuswatch.web import api, failures, guards
 from vuswatch.web.access import Db, User, require_own_form
 from vuswatch.web.rendering import page
-from vuswatch.web.routes import panel_settings, panels, people, queues, releases, variants
+from vuswatch.web.routes import panel_settings, panels, people, queues, reconcile, releases, variants
 from vuswatch.web.settings import WebSettings
 from vuswatch_core.files.export import NOTICE
 from vuswatch_core.store.database import Store, configure
 from vuswatch_core.store.sql import Connection
 
 CONNECTIONS = 10
-PAGES = [module.router for module in (people, panels, panel_settings, queues, variants, releases)]
+PAGES = [module.router for module in (people, panels, panel_settings, queues, reconcile, variants, releases)]
 _own = APIRouter()
 
 

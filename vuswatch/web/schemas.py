@@ -7,7 +7,8 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from vuswatch_core.review.decisions import MAX_VARIANTS
 from vuswatch_core.review.queue import QueueFilters
-from vuswatch_core.review.terms import Verb
+from vuswatch_core.review.reconcile_row import Show
+from vuswatch_core.review.terms import MarkVerb, Verb
 
 Item = TypeVar("Item")
 
@@ -22,6 +23,12 @@ class QueueWindow(QueueFilters, Window):
     model_config = ConfigDict(extra="forbid")
 
 
+class ListWindow(Window):
+    model_config = ConfigDict(extra="forbid")
+
+    show: Show = Field(default=Show.ALL, description="Which rows.")
+
+
 class Page(BaseModel, Generic[Item]):
     items: list[Item]
     total: int | None = Field(description="Null when there are too many to count at once.")
@@ -32,7 +39,7 @@ class Action(BaseModel):
     id: int
     at: datetime
     actor: str
-    verb: str = Field(description="A decision's verb, or `undo`, `return` or `merge`.")
+    verb: str = Field(description="A decision's verb, or `mark`, `unmark`, `undo`, `return` or `merge`.")
     detail: str | None
     note: str | None
     undone_by: int | None
@@ -47,6 +54,16 @@ class NewDecision(BaseModel):
     note: str | None = Field(default=None, description="A comment, or the reason for a dismissal.")
     assignee: str | None = Field(default=None, description="A curator's name, or `nobody`.")
     until: date | None = Field(default=None, description="When a snooze ends: by default, in 90 days.")
+
+
+class NewMarks(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    verb: MarkVerb = MarkVerb.MARK
+    rows: list[str] = Field(
+        min_length=1, max_length=MAX_VARIANTS, description="Each a `row_id`, or a VariationID for all its rows."
+    )
+    note: str | None = Field(default=None, description="What was done.")
 
 
 class Variant(BaseModel):

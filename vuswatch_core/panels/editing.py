@@ -65,7 +65,7 @@ def remove(connection: Connection, name: str) -> None:
 
 
 def has_decisions(connection: Connection, panel: Panel) -> bool:
-    return bool(one(connection, _SQL["has_decisions"], [panel.id])["any"])
+    return bool(one(connection, _SQL["has_decisions"], {"panel": panel.id})["any"])
 
 
 def _free_name(connection: Connection, name: str, renamed: Panel | None) -> str:

@@ -39,7 +39,8 @@ on conflict do nothing;
 analyze panel_entry (panel_id, kind, key);
 
 -- name: has_decisions
-select exists (select from decision where panel_id = %s) as any;
+select exists (select from decision where panel_id = %(panel)s)
+       or exists (select from row_mark m join action a on a.id = m.action_id where a.panel_id = %(panel)s) as any;
 
 -- name: remove
 delete from watched_gene where panel_id = %(panel)s;

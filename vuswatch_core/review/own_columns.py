@@ -39,7 +39,7 @@ _CHANGES_BETWEEN_EXPORTS = re.compile(
 )
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Layout:
     """What the columns of one table hold, by their headers."""
 
