@@ -31,6 +31,8 @@ def rows(done):
 def test_the_demo_ends_with_an_alert_and_keeps_to_its_own_home(cli, home, db):
     printed = cli("demo").stdout
     assert f"/variants/{GROWING}" in printed
+    assert [row["differs"] for row in vuswatch.reconcile("demo-lab", home=home / "demo")] == [True, *[False] * 3, None]
+    assert printed.count("pathogenic_in_clinvar") == 1
     assert "serve" in printed.splitlines()[-1]
     assert (home / "demo/scores.svg").read_text().startswith("<")
     assert vuswatch.rank(home=home / "demo", limit=1)[0]["variation_id"] == TWO_HIGH_LABS

@@ -1,4 +1,4 @@
-"""The demo's two releases: a random background, and a few variants written to show one thing each."""
+"""The demo's lab list and its two releases: a random background, and a few variants that show one thing each."""
 
 from collections.abc import Iterator
 from datetime import timedelta
@@ -7,7 +7,7 @@ from pathlib import Path
 
 from vuswatch_study.synthetic import alleles
 from vuswatch_study.synthetic.alleles import FRAMESHIFT, MISSENSE, NONSENSE
-from vuswatch_study.synthetic.calls import EXPERT_PANEL, LB, LP, VUS, Entry, MadeUpCall
+from vuswatch_study.synthetic.calls import EXPERT_PANEL, LB, LP, VUS, Entry, MadeUpCall, P
 from vuswatch_study.synthetic.history import entries
 from vuswatch_study.synthetic.plan import Plan
 from vuswatch_study.synthetic.releases import write_entries
@@ -73,6 +73,27 @@ def demo_releases(folder: Path) -> tuple[Path, Path]:
         for week in (0, 1)
     )
     return first, second
+
+
+def demo_lab_list(folder: Path) -> Path:
+    """Write a lab's export of its reports. One is to be amended: a VUS that ClinVar calls pathogenic."""
+    stories = {entry.allele.variation_id: entry.allele for entry in _stories(1)}
+    pathogenic = [
+        entry.allele
+        for entry in entries(PLAN, 1)
+        if len(entry.calls) > 1 and all(call.classification in (P, LP) for call in entry.calls)
+    ]
+    growing, amended, confirmed = stories[GROWING], pathogenic[0], pathogenic[1]
+    reports = [
+        (growing.gene.symbol, growing.coding, "VUS", "2023-09-14"),
+        (confirmed.gene.symbol, confirmed.coding, "likely path", "2022-11-02"),
+        (amended.gene.symbol, amended.coding, "Class 3", "2019-03-18"),
+        (growing.gene.symbol, growing.coding, "3", "2025-06-30"),
+        (GENES[0], "c.88+99A>G", "VUS", "2025-10-07"),
+    ]
+    rows = [f"DEMO-{number},{','.join(report)}\n" for number, report in enumerate(reports, 101)]
+    (path := folder / "reported.csv").write_text("".join(["Case,Gene,cDNA,Class,Report date\n", *rows]), "utf-8")
+    return path
 
 
 def _stories(week: int) -> Iterator[Entry]:
