@@ -71,7 +71,7 @@ def query(home: Path, gene: str, variant: int) -> None:
     for command in [*commands, "submissions", f"submissions --gene {gene}", "jobs", "rank --limit 10000 --format json"]:
         seconds = median(vuswatch(home, *command.split()).seconds for _ in range(3))
         print(f"  {command:36}{seconds:6.2f} s", flush=True)
-    for benchmark in ("benchmarks.names", "benchmarks.pages"):
+    for benchmark in ("benchmarks.names", "benchmarks.reconcile", "benchmarks.pages"):
         subprocess.run([sys.executable, "-m", benchmark], env=environment(home), check=True)
 
 
