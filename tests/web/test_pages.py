@@ -74,6 +74,7 @@ def test_the_variant_page(client, db, week):
         ("gene1", "/genes/GENE1"),
     ]:
         assert client.get("/search", params={"q": typed}).url.path == path
+    assert "another version of NM_000001.7" in client.get("/search", params={"q": "NM_000001.7:c.3A>G"}).text
 
 
 def test_making_and_editing_a_panel(client, db, panel):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from enum import Enum, auto
+from enum import IntEnum, auto
 
 from vuswatch_core.clinvar import genes, genome
 from vuswatch_core.clinvar.hgvs import protein_change
@@ -12,7 +12,7 @@ from vuswatch_core.panels.entries import is_date, is_number
 from vuswatch_core.panels.freeform import LIKE_A_VARIANT, NOT_SYMBOLS
 
 
-class Column(Enum):
+class Column(IntEnum):
     """In the order in which their cells are joined into a name."""
 
     GENE = auto()
@@ -65,6 +65,7 @@ MISSING = frozenset({"", "-", ".", "?", "na", "n/a", "nan", "null", "none", "-1"
 POSITIONAL = (Column.CHROMOSOME, Column.POSITION, Column.REF, Column.ALT)
 
 _SAMPLE = 200
+_OF_NAMES = (Column.NAME, Column.CODING, Column.PROTEIN, Column.GENOMIC, Column.VARIATION_ID, Column.RSID)
 _BASES = re.compile(r"[ACGTN]+|[-0]", re.I)
 ACCESSION = re.compile(r"(?:[NX][CMRPG]_\d+|ENS[TP]\d+)(?:\.\d+)?|LRG_\d+(?:t\d+)?", re.I)
 _BUILD_IN_HEADER = re.compile(r"\(?(?:grch3[78]|hg19|hg38)\)?")
@@ -132,9 +133,6 @@ def recognise(table: Table) -> tuple[dict[Column, int], list[int]]:
 def _is_informal(cell: str) -> bool:
     """Such as `185delAG` or `H63D`. These count only in a table that has genes, and nothing better beside them."""
     return len(cell) < 40 and bool(LIKE_A_VARIANT.search(cell) or protein_change(f"p.{cell}"))
-
-
-_OF_NAMES = (Column.NAME, Column.CODING, Column.PROTEIN, Column.GENOMIC, Column.VARIATION_ID, Column.RSID)
 
 
 def _most(cells: Sequence[str], check: Callable[[str], object], *, empty: bool = False) -> bool:

@@ -118,10 +118,12 @@ def _read(source: Source, reading: Reading, notes: list[str]) -> list[Entry]:
         found = [*_above_header(source, table), *_from_table(table, reading, notes)]
     else:
         found = _without_header(source, reading, notes)
-    return _checked(source.name, (replace(each, source=source.name) for each in found), reading, notes)
+    return _checked(source.name, found, reading, notes, source=source.name)
 
 
-def _checked(name: str, found: Iterable[Entry], reading: Reading, notes: list[str]) -> list[Entry]:
+def _checked(
+    name: str, found: Iterable[Entry], reading: Reading, notes: list[str], source: str | None = None
+) -> list[Entry]:
     entries = list(islice(found, MAX_ENTRIES + 1))
     if len(entries) > MAX_ENTRIES:
         raise UserError(f"{name} has more than the limit of {MAX_ENTRIES:,} entries")
@@ -131,7 +133,10 @@ def _checked(name: str, found: Iterable[Entry], reading: Reading, notes: list[st
         causes = [f"{each.text[:60]!r}: {each.problem or parse(each.text).problem}" for each in entries[:1]]
         wanted = "variants" if reading.holds is Holds.VARIANTS else "genes or variants"
         raise _NoListError("; ".join([f"{name} lists no {wanted}", *(causes or notes[:1])]))
-    return [on_build(replace(each, holds=reading.holds), reading.named_build) for each in entries]
+    return [
+        on_build(replace(each, holds=reading.holds, source=each.source or source), reading.named_build)
+        for each in entries
+    ]
 
 
 def _not_a_gene(found: Entry) -> Entry:

@@ -1,6 +1,5 @@
 """Functional scores by amino-acid change, from MaveDB's and FUSE's files or a table of several assays."""
 
-import re
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,12 +7,8 @@ from statistics import fmean
 from typing import NamedTuple
 
 from vuswatch_core import files
+from vuswatch_core.clinvar.hgvs import ONE_LETTER, protein_change
 from vuswatch_core.errors import UserError
-
-_NAMES = "ALA ARG ASN ASP CYS GLN GLU GLY HIS ILE LEU LYS MET PHE PRO SER THR TRP TYR VAL TER"
-_CODES = "ARNDCQEGHILKMFPSTWYV*"
-_RESIDUES = dict(zip([*_NAMES.split(), *_CODES, "X"], _CODES * 2 + "*", strict=True))
-_SUBSTITUTION = re.compile(r"(?:[\w.()]+:)?(?:P\.)?\(?([A-Z]{1,3})(\d{1,6})([A-Z]{1,3}|\*)\)?")
 
 _SCORE = ("score", "FUSE_score", "raw_score", "functional_score")
 _CHANGE = ("hgvs_pro", "protein_change", "hgvs_p")
@@ -52,15 +47,10 @@ class Assay:
 
 def substitution(text: str | None) -> Substitution | None:
     """A missense or nonsense change, in one- or three-letter code. Anything else is None."""
-    match = _SUBSTITUTION.fullmatch((text or "").strip().upper())
-    if not match:
+    change = protein_change("p." + (text or "").strip().rpartition(":")[2].upper().removeprefix("P."))
+    if not change or change.before not in ONE_LETTER or change.after not in ONE_LETTER:
         return None
-    reference, alternate = _RESIDUES.get(match[1]), _RESIDUES.get(match[3])
-    return (
-        Substitution(reference, int(match[2]), alternate)
-        if reference and alternate and reference != alternate
-        else None
-    )
+    return Substitution(ONE_LETTER[change.before], change.residue, ONE_LETTER[change.after])
 
 
 def read_assays(file: AssayFile) -> list[Assay]:

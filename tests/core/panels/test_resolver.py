@@ -20,6 +20,7 @@ from vuswatch_core.panels.gene_resolver import known_genes
 from vuswatch_core.panels.panel import describe, get
 from vuswatch_core.panels.resolver import find_id, resolve
 from vuswatch_core.store.database import Store
+from vuswatch_core.store.migrate import migrate
 
 
 def record(number, name, *places, genes=("ABC1=91",), hgvs=(), legacy=(), spdi="", rs="", submitted=""):
@@ -276,3 +277,21 @@ def test_a_mistyped_gene_in_the_scope_refuses_the_load(store, db, tmp_path):
         ingest(store, path, Options(genes=frozenset({"ACB1"})))
     ingest(store, path, Options(genes=frozenset(lists.gene_symbols("abc1,GBA"))))
     assert {"ABC1", "GBA1"} <= set(db.execute("select genes from scope").fetchone()["genes"])
+
+
+def test_a_list_from_the_first_release_keeps_its_matches_and_is_told_once_to_check(store, db, tmp_path):
+    db.execute("drop schema public cascade; create schema public")
+    migrate(db, up_to=7)
+    db.execute("insert into panel (name) values ('p')")
+    db.execute(
+        "insert into panel_entry (panel_id, kind, key, text, since, variation_ids)"
+        " values (1, 'rsid', 'rs70', 'rs70', 0, '{1,2}'), (1, 'hgvs', 'ABC1:P.K68X', 'ABC1 p.K68X', 0, '{}')"
+    )
+    migrate(db)
+    load(store, tmp_path, 1, RECORDS)
+    assert [row["variation_ids"] for row in describe(db, get(db, "p"))["variants"]] == [[3], [1, 2]]
+    assert "check this panel's list" in notes(db)
+    load(store, tmp_path, 8, RECORDS)
+    assert "check this panel's list" not in notes(db)
+    editing.save(db, "p", Edit(drop=[entry("RS70")]))
+    assert db.execute("select variation_id from watched_variant").fetchall() == [{"variation_id": 3}]

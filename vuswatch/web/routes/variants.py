@@ -9,6 +9,7 @@ from vuswatch.web import pictures
 from vuswatch.web.access import Db, User, Viewed
 from vuswatch.web.rendering import page, panel_path, redirect, with_query
 from vuswatch.web.routes.queues import deciding
+from vuswatch_core.clinvar.names import parse
 from vuswatch_core.errors import UserError
 from vuswatch_core.panels import resolver
 from vuswatch_core.panels.entries import Kind, entry
@@ -27,10 +28,30 @@ PLOTTED = 300
 
 
 def found_variant(db: Connection, identifier: str) -> int:
+    return found_with_note(db, identifier)[0]
+
+
+def found_with_note(db: Connection, identifier: str) -> tuple[int, str | None]:
+    """The VariationID, and what was translated to find it."""
     try:
-        return resolver.find_id(db, identifier)
+        return resolver.find(db, identifier)
     except UserError as error:
         raise HTTPException(404, str(error)) from None
+
+
+def _address(db: Connection, base: str, name: str, query: str = "") -> str:
+    """Of the variant's page. A name that had to be translated goes along, so that the page can say how."""
+    variation_id, note = found_with_note(db, name)
+    return with_query(f"{base}/variants/{variation_id}", query, asked=name if note else None)
+
+
+def _how_it_was_found(db: Connection, asked: str, variation_id: int) -> str | None:
+    found = resolver.resolve(db, [asked])[0] if asked else None
+    return (
+        f"{parse(asked).text[:80]}: {found.note}"
+        if found and found.note and found.variation_id == variation_id
+        else None
+    )
 
 
 def _variant(
@@ -39,10 +60,20 @@ def _variant(
     variation_id = found_variant(db, identifier)
     if identifier != str(variation_id):
         base = panel_path(panel.name) if panel else ""
-        return redirect(with_query(f"{base}/variants/{variation_id}", request.url.query))
+        return redirect(_address(db, base, identifier, request.url.query))
+    translated = _how_it_was_found(db, request.query_params.get("asked", "")[:500], variation_id)
     variant = dossier.dossier(db, variation_id, panel)
     panels = [] if panel else [name for name in dossier.watching(db, variation_id) if user.may(name, PanelRole.VIEWER)]
-    return page(request, db, "variant.html", panel, variant=variant, panels=panels, **deciding(db, panel, done))
+    return page(
+        request,
+        db,
+        "variant.html",
+        panel,
+        variant=variant,
+        translated=translated,
+        panels=panels,
+        **deciding(db, panel, done),
+    )
 
 
 @router.get("/variants/{identifier}")
@@ -99,4 +130,4 @@ def search(db: Db, user: User, q: Annotated[str, Query(max_length=500)], panel: 
     base = panel_path(panel) if panel and user.may(panel, PanelRole.VIEWER) else ""
     if (named := entry(q)).kind == Kind.GENE:
         return redirect(f"{base}/genes/{quote(known_genes(db, [named.text])[0])}")
-    return redirect(f"{base}/variants/{found_variant(db, q)}")
+    return redirect(_address(db, base, q))
