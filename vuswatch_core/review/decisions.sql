@@ -12,9 +12,10 @@ with made as (
 select id from made;
 
 -- name: unknown
--- A variant that ClinVar has withdrawn can still be closed by the panel that decided on it.
+-- A variant that ClinVar has withdrawn can still be decided on, as a digest's row for it may call for.
 select v from unnest(%(ids)s::integer[]) v
 where not exists (select from submission s where s.variation_id = v)
+  and not exists (select from withdrawn_variant where variation_id = v)
   and not exists (select from decision d where d.panel_id = %(panel)s and d.variation_id = v);
 
 -- name: changed_since
