@@ -28,7 +28,8 @@ def rows(done):
     return json.loads(done.stdout)
 
 
-def test_the_demo_ends_with_an_alert_and_keeps_to_its_own_home(cli, home, db):
+def test_the_demo_ends_with_an_alert_and_keeps_to_its_own_home(cli, home, db, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "200")
     printed = cli("demo").stdout
     assert f"/variants/{GROWING}" in printed
     assert [row["differs"] for row in vuswatch.reconcile("demo-lab", home=home / "demo")] == [True, *[False] * 3, None]
