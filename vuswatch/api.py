@@ -47,9 +47,11 @@ def _only(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> list[Row
 
 def read_release(path: str | Path, variants: str | Path | None = None) -> Iterator[Row]:
     """Stream a release's submissions, with their variants' fields. An SCV in several records comes once for each."""
+    internal = ("names", "name_keys", "spanned_genes")
     for variant, submission in releases.read_release(Path(path), Path(variants) if variants else None):
         described = variant or Variant(submission.variation_id, gene=submission.submitted_gene)
-        yield {**described._asdict(), **submission._asdict()}
+        fields = {name: value for name, value in described._asdict().items() if name not in internal}
+        yield {**fields, "genes": described.spanned_genes or described.genes, **submission._asdict()}
 
 
 def rank(

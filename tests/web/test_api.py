@@ -65,3 +65,11 @@ def test_the_manual_names_every_call_and_filter(client, db):
     assert set(client.get("/openapi.json").json()["components"]["schemas"]["QueueRow"]["properties"]) == set(
         QUEUE_COLUMNS
     )
+
+
+def test_a_variant_by_any_name(client, db, panel):
+    authorise(client, db)
+    found = client.get("/api/variants/NM_000001.7:c.3A>G").json()
+    assert found["variation_id"] == client.get("/api/panels/heart/variants/GENE1 K1R").json()["variation_id"] == 1
+    assert "another version" in found["translated"]
+    assert "Did you mean GENE1" in client.get("/api/queue?gene=GEEN1").text

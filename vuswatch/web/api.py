@@ -11,7 +11,7 @@ from vuswatch.web.downloads import ExportFilters, download, queue_file
 from vuswatch.web.rendering import with_query
 from vuswatch.web.routes.panels import found_digest, visible
 from vuswatch.web.routes.reconcile import ListExport, list_file
-from vuswatch.web.routes.variants import found_variant
+from vuswatch.web.routes.variants import found_variant, found_with_note
 from vuswatch.web.schemas import Page
 from vuswatch_core.alerts import history
 from vuswatch_core.alerts.events import Tally
@@ -63,7 +63,8 @@ def whole_export(db: Db, _: User, filters: Export) -> Response:
 @router.get("/variants/{identifier}", response_model=schemas.Variant)
 def variant(db: Db, _: User, identifier: str) -> Row:
     """A variant, by any name: a VariationID, SCV, HGVS, rsID or position."""
-    return dossier(db, found_variant(db, identifier))
+    variation_id, note = found_with_note(db, identifier)
+    return dossier(db, variation_id) | {"translated": note}
 
 
 @router.get("/workbook", response_class=Response)
@@ -106,7 +107,8 @@ def panel_export(db: Db, panel: Viewed, filters: Export) -> Response:
 @router.get("/panels/{panel}/variants/{identifier}", response_model=schemas.PanelVariant)
 def panel_variant(db: Db, panel: Viewed, identifier: str) -> Row:
     """A variant, with the panel's decision and its audit trail."""
-    return dossier(db, found_variant(db, identifier), panel)
+    variation_id, note = found_with_note(db, identifier)
+    return dossier(db, variation_id, panel) | {"translated": note}
 
 
 @router.post("/panels/{panel}/decisions", response_model=schemas.Action)

@@ -75,6 +75,7 @@ class Variant(BaseModel):
     status: str
     stars: int
     ranked: bool
+    translated: str | None = Field(default=None, description="What was translated to find it by the name given.")
     why: str = Field(description="Why it is or isn't ranked.")
     ranking: dict[str, Any] = Field(description="Its score, outlook and reasons in each direction.")
     at_residue: list[dict[str, Any]] = Field(description="The P/LP and B/LB missense variants at its residue.")

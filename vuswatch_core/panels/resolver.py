@@ -188,11 +188,12 @@ class _Case:
         if self.name.problem:
             return Resolution(outcome=Outcome.NOT_UNDERSTOOD, note=self.name.problem)
         changes = [part for part in self.name.parts if isinstance(part, Change)]
-        for change in changes:
-            on = genes.mane(change.accession) if change.accession and self.symbols else None
-            if on and on.symbol.upper() not in self.symbols:
-                note = f"its parts contradict each other: {change.accession} is {on.symbol}'s, not {self.name.gene}'s"
-                return Resolution(outcome=Outcome.NOT_UNDERSTOOD, note=note)
+        owners = {change.accession: on.symbol for change in changes if (on := genes.mane(change.accession or ""))}
+        # Where genes overlap, a variant has names on the transcripts of both.
+        if self.symbols and owners and self.symbols.isdisjoint(map(str.upper, owners.values())):
+            accession, owner = owners.popitem()
+            note = f"its parts contradict each other: {accession} is {owner}'s, not {self.name.gene}'s"
+            return Resolution(outcome=Outcome.NOT_UNDERSTOOD, note=note)
         note = _NOT_LISTED
         if self.gene and self.gene.outcome is not Outcome.MATCHED:
             note += f". As for {self.name.gene}: {self.gene.note}"

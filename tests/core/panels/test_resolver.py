@@ -127,6 +127,7 @@ NOT_MATCHED = {
     "GRCh37:17-1100-C-T": ("not_in_clinvar", ()),
     "GRCh38:17-1313-GTT-G": ("not_in_clinvar", ()),
     "GBA1 c.100C>T": ("not_in_clinvar", ()),
+    "KLLN NM_000314.8:c.-5C>T NM_001126049.2:c.-9G>A": ("not_in_clinvar", ()),
     "VCV99999999999": ("not_in_clinvar", ()),
     "NM_1.2(GBA1):c.100C>T": ("not_understood", (1,)),
     "NM_000410.4(BRAF):c.1A>G": ("not_understood", ()),
