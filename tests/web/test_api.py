@@ -60,7 +60,7 @@ def test_the_manual_names_every_call_and_filter(client, db):
     manual = (Path(__file__).parents[2] / "docs" / "api.md").read_text("utf-8")
     paths = client.get("/openapi.json").json()["paths"]
     calls = {f"{method.upper()} {path}" for path, methods in paths.items() for method in methods}
-    assert calls == set(re.findall(r"`((?:GET|POST) /api/\S+)`", manual))
+    assert calls == set(re.findall(r"`((?:GET|POST|PUT) /api/\S+)`", manual))
     assert all(f"`{name}`" in manual for name in queue.QueueFilters.model_fields)
     assert set(client.get("/openapi.json").json()["components"]["schemas"]["QueueRow"]["properties"]) == set(
         QUEUE_COLUMNS

@@ -10,7 +10,7 @@ from fastapi.staticfiles import StaticFiles
 from psycopg.rows import dict_row
 from psycopg_pool import ConnectionPool
 
-from vuswatch.web import api, failures, guards
+from vuswatch.web import api, api_lists, failures, guards
 from vuswatch.web.access import Db, User, require_own_form
 from vuswatch.web.rendering import page
 from vuswatch.web.routes import panel_settings, panels, people, queues, reconcile, releases, variants
@@ -76,6 +76,7 @@ def create_app(store: Store, settings: WebSettings | None = None) -> FastAPI:
     failures.install(app)
     app.mount("/static", StaticFiles(packages=[("vuswatch.web", "static")]))
     app.include_router(api.router)
+    app.include_router(api_lists.router)
     for router in (_own, people.public):
         app.include_router(router, include_in_schema=False)
     for router in PAGES:

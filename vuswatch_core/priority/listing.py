@@ -145,6 +145,11 @@ def _rows(connection: Connection, ids: Sequence[int], parameters: Row, first_ran
         yield queue_row(stored, rank, parameters["threshold"])
 
 
+def rows_of(connection: Connection, ids: Sequence[int], direction: Direction) -> list[QueueRow]:
+    """A row for each of these variants, in their order, whether or not it is in the table."""
+    return list(_rows(connection, ids, _parameters(connection, Filters(direction=direction), View()), 1))
+
+
 def page(connection: Connection, filters: Filters, view: View, limit: int, offset: int = 0) -> Page[QueueRow]:
     end = offset + limit
     with one_snapshot(connection):
