@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from vuswatch_core.panels.lists import gene_symbols
 from vuswatch_core.text.prepared import Filter
 
 Model = Annotated[
@@ -63,7 +64,6 @@ def scope(genes: str | None) -> frozenset[str] | Literal["all"] | None:
         return None
     if genes.strip().lower() == "all":
         return "all"
-    from vuswatch_core.panels.lists import gene_symbols
 
     return frozenset(gene_symbols(genes))
 

@@ -3,21 +3,23 @@
 import getpass
 from contextlib import closing
 from datetime import datetime
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
+from pydantic import ValidationError
 
 from vuswatch.cli import options
 from vuswatch.cli.finding import find_variant
 from vuswatch.cli.output import Format, FormatOption, LimitOption, note, print_rows, row_limit
 from vuswatch_core.errors import UserError
+from vuswatch_core.panels.panel import Panel, get
 from vuswatch_core.priority.filters import DecisionState, Lof, Sort
 from vuswatch_core.ranking.rules import REASONS, Direction
+from vuswatch_core.review import accounts, decisions, queue
+from vuswatch_core.review.recheck import recheck_decisions
 from vuswatch_core.review.terms import DONE, PanelRole, Verb
-
-if TYPE_CHECKING:
-    from vuswatch_core.panels.panel import Panel
-    from vuswatch_core.store.sql import Connection
+from vuswatch_core.store.database import connected
+from vuswatch_core.store.sql import Connection
 
 app = typer.Typer()
 PanelName = Annotated[str, typer.Option("--panel", help="The panel whose decisions these are.")]
@@ -65,12 +67,6 @@ def list_queue(
 ) -> None:
     """The review queue, with the app's filters. To export it, choose a --format and redirect it."""
     given = dict(locals())
-    from pydantic import ValidationError
-
-    from vuswatch_core.panels.panel import get
-    from vuswatch_core.review import queue
-    from vuswatch_core.store.database import connected
-
     try:
         filters = queue.QueueFilters(**{name: given[name] for name in queue.QueueFilters.model_fields})
     except ValidationError as error:
@@ -84,9 +80,7 @@ def list_queue(
     note(f"{about[2]}. {about[1]}. {about[0]}")
 
 
-def actor_name(connection: "Connection", panel: "Panel", name: str | None) -> str:
-    from vuswatch_core.review import accounts
-
+def actor_name(connection: Connection, panel: Panel, name: str | None) -> str:
     if name is None:
         try:
             return f"{getpass.getuser()} (command line)"
@@ -97,9 +91,7 @@ def actor_name(connection: "Connection", panel: "Panel", name: str | None) -> st
     return account.name
 
 
-def report_action(connection: "Connection", panel: "Panel", number: int) -> None:
-    from vuswatch_core.review import decisions
-
+def report_action(connection: Connection, panel: Panel, number: int) -> None:
     (action,) = decisions.trail(connection, panel.id, action_id=number)
     words = [DONE[action["verb"]], ", ".join(map(str, action["variation_ids"])), action["detail"]]
     print(f"Action {number}: {' '.join(filter(None, words))}")
@@ -116,11 +108,6 @@ def decide(
     user: Actor = None,
 ) -> None:
     """Take up, assign, comment on, dismiss, snooze or reopen variants."""
-    from vuswatch_core.panels.panel import get
-    from vuswatch_core.review import decisions
-    from vuswatch_core.review.recheck import recheck_decisions
-    from vuswatch_core.store.database import connected
-
     with connected() as connection:
         chosen = get(connection, panel)
         recheck_decisions(connection)
@@ -140,10 +127,6 @@ def undo(
     user: Actor = None,
 ) -> None:
     """Undo a decision. Both stay in the audit trail."""
-    from vuswatch_core.panels.panel import get
-    from vuswatch_core.review import decisions
-    from vuswatch_core.store.database import connected
-
     with connected() as connection:
         chosen = get(connection, panel)
         report_action(
@@ -159,11 +142,6 @@ def audit(
     form: FormatOption = Format.TABLE,
 ) -> None:
     """Who decided what and when, newest first."""
-    from vuswatch_core.panels.panel import get
-    from vuswatch_core.review import decisions
-    from vuswatch_core.review.recheck import recheck_decisions
-    from vuswatch_core.store.database import connected
-
     with connected() as connection:
         chosen = get(connection, panel)
         recheck_decisions(connection)
