@@ -52,7 +52,9 @@ def test_the_command_line_and_python_examples(store, tmp_path):
 def documented_commands(page):
     text = page.read_text().replace("\\\n", " ")
     inline = re.findall(r"`(?:\S*/)?vuswatch ([^`]+)`", text)
-    return inline + re.findall(r"^(?: {4})?(?:[A-Z_]+=\S+ )*(?:\S*/)?vuswatch ([^|>\n]+)", code_of(text), re.M)
+    return inline + re.findall(
+        r"^(?: {4})?(?:[A-Z_]+=\S+ )*(?:\S*/)?vuswatch ((?:'.*?'|[^|>\n])+)", code_of(text), re.M
+    )
 
 
 def code_of(text):

@@ -44,6 +44,7 @@ def test_both_directions_have_the_figures_of_the_table(db, week, tmp_path):
             fields = found[row["variation_id"]]
             for column in ("score", "outlook", "labs_high", "ratio", "set_by"):
                 assert fields[prefix + column] == pytest.approx(row[column]), column
+            assert fields["points"] == row["points"]
             assert fields.get(f"{prefix}pooled") == pytest.approx(row["pooled_score"])
             assert (fields["status"], fields["stars"], fields["gene"]) == (row["status"], row["stars"], "GENE1")
     assert (found[1]["labs_high"], found[2]["benign_reasons"]) == (2, "benign_call")
