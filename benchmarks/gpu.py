@@ -2,8 +2,8 @@
 
 python -m benchmarks.gpu [SUMMARIES.jsonl] [--model FOLDER]
 
-Without `--model`, a model of BERT-base's size is trained from random weights for some seconds, which makes its outputs
-as sharp as a real checkpoint's. Speed does not depend on which weights were learnt.
+Without `--model`, a model of BERT-base's size is trained from random weights for some seconds, since an untrained one
+says a third for every class, and would agree with anything.
 """
 
 import argparse
@@ -166,7 +166,6 @@ def compare(checkpoint: Checkpoint, texts: list[str], count: int, clients: list[
             with ProcessPoolExecutor(processes, multiprocessing.get_context("spawn")) as pool:
                 run = partial(through_triton, pool, checkpoint.name, server.url, many)
                 row(f"Triton, with {processes} clients that tokenise", *rate(run))
-        print(server.log())
 
 
 def main() -> None:

@@ -23,6 +23,9 @@ ENV VUSWATCH_HOME=/data HF_HOME=/cache
 FROM base AS triton
 # The server that the tests run, from NVIDIA's wheel. Its dependencies would hold numpy below 2.
 RUN pip install --no-deps --target /opt/triton nvidia-pytriton==0.7.0
+# On a GPU, torch.compile builds one kernel at the start, and needs a compiler for that.
+RUN python -c "import sys, torch; sys.exit(bool(torch.version.cuda))" \
+    || (apt-get update && apt-get install -y --no-install-recommends g++ && rm -r /var/lib/apt/lists/*)
 ENV VUSWATCH_TRITON_HOME=/opt/triton
 USER 10001:10001
 
