@@ -200,8 +200,11 @@ def test_a_first_load_stores_what_a_staged_one_would(new_database, file, monkeyp
             patch.setattr(module, name, lambda *a, f=original, **k: f(*a, **{**k, "empty_store": False}))
         expected = ingest(staged, file)
     for module, name, value in (
-        *((staging, "_KEY_PLACES", 16), (staging, "BATCH_BYTES", 1), (releases, "CHUNK_BYTES", 2000)),
-        *((rendering, "BATCHES_BEFORE_POOL", 1), (parallel, "_SLOT_BYTES", 6000)),
+        (staging, "_KEY_PLACES", 16),
+        (staging, "BATCH_BYTES", 1),
+        (releases, "CHUNK_BYTES", 2000),
+        (rendering, "BATCHES_BEFORE_POOL", 1),
+        (parallel, "_SLOT_BYTES", 6000),
     ):
         monkeypatch.setattr(module, name, value)
     assert ingest(direct, file) == expected

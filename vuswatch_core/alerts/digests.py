@@ -18,6 +18,7 @@ from vuswatch_core.alerts.compare import Comparison, compare
 from vuswatch_core.alerts.events import Tally
 from vuswatch_core.alerts.settings import AlertSettings
 from vuswatch_core.clinvar.vocabulary import Label
+from vuswatch_core.jobs.priorities import PRIORITY_PARAMETERS
 from vuswatch_core.literature import shelf
 from vuswatch_core.panels.panel import Panel, from_row
 from vuswatch_core.store.sql import Connection, Row, one, queries, script
@@ -59,7 +60,9 @@ def _due(connection: Connection) -> list[Row]:
 
 
 def _unscored(connection: Connection, panel_id: int) -> bool:
-    return bool(one(connection, _SQL["scoring"], {"panel": panel_id, "state": "pending"})["count"])
+    return bool(
+        one(connection, _SQL["scoring"], {**PRIORITY_PARAMETERS, "panel": panel_id, "state": "pending"})["count"]
+    )
 
 
 def _scores_are_coming(connection: Connection, panel_id: int, *, scoring_here: bool) -> bool:
@@ -161,7 +164,7 @@ def _backlog(counts: Row) -> str:
 
 
 def _notes(connection: Connection, values: Row, span: Row, found: Comparison) -> Iterator[str]:
-    failed = one(connection, _SQL["scoring"], {**values, "state": "failed"})
+    failed = one(connection, _SQL["scoring"], {**PRIORITY_PARAMETERS, **values, "state": "failed"})
     if failed["count"]:
         yield (
             f"Scoring FAILED for {_count(failed['count'], 'VUS submission')} ({_few(failed['scvs'])}), "

@@ -27,8 +27,8 @@ select (%(scoring_here)s or exists (select from live_worker) or exists (select f
 update panel set searched_release = (select id from last_release) where id = %(panel)s;
 
 -- name: scoring
--- Some of the panel's VUS whose jobs are in this state. Watched VUS are the only work queued at priority 10 or
--- less, which spares this a look at a backfill elsewhere.
+-- Some of the panel's VUS whose jobs are in this state. Watched VUS have the first two priorities to themselves,
+-- so the jobs of a backfill elsewhere need not be read.
 select count(*), array_agg(scv order by scv) as scvs
 from (
     select scv
@@ -37,7 +37,7 @@ from (
     join submission s using (scv)
     join variant v using (variation_id)
     where job.model_id = (select id from active_model) and job.state = %(state)s
-      and (job.priority <= 10 or %(state)s = 'failed') and s.label = 'VUS'
+      and (job.priority <= %(watched_vus_of_backfill)s or %(state)s = 'failed') and s.label = 'VUS'
       and (listed_genes(v.genes) && array(select gene from watched_gene where panel_id = %(panel)s)
            or variation_id in (select variation_id from watched_variant where panel_id = %(panel)s))
     limit case when %(state)s = 'pending' then 1 end

@@ -14,14 +14,15 @@ with eligible as (
         or bool_or(s.label = 'VUS') and bool_or(o.codes is not null or o.suspects_pathogenic)
         or min(s.label) <> max(s.label)
 )
-select variation_id, listed_genes(v.genes)::text, (select release_date from release where id = calls.changed_in),
-       calls.calls, calls.read, v.gene, v.consequence, v.name, v.haploinsufficiency,
-       coalesce((select loss_established from gene_record where gene = v.gene), false),
-       (select array[outlook_pathogenic, outlook_benign] from candidate where variation_id = v.variation_id),
+select variation_id, listed_genes(v.genes)::text as gene_set, v.gene, v.consequence, v.name, v.haploinsufficiency,
+       calls.calls, calls.codes_by_scv,
+       (select release_date from release where id = calls.changed_in) as evidence_changed,
+       coalesce((select loss_established from gene_record where gene = v.gene), false) as loss_established,
+       (select array[outlook_pathogenic, outlook_benign] from candidate where variation_id = v.variation_id) as outlooks,
        -- Summaries are fetched only for what may be truncating.
        case when coalesce(v.consequence ~ 'nonsense|frameshift|stop|splice', v.name ~ 'Ter|\*|fs|[0-9][+-][0-9]')
             then array(select summary from submission where variation_id = v.variation_id and summary is not null)
-       end
+       end as summaries
 from eligible
 join variant v using (variation_id),
 lateral (
@@ -29,7 +30,7 @@ lateral (
            json_agg(json_build_array(s.scv, submitter, org_id, kind, term, label, review_status, stars, last_evaluated,
                                      p_pathogenic, p_benign)) as calls,
            json_object_agg(s.scv, json_build_array(codes, suspects_pathogenic))
-               filter (where codes is not null or suspects_pathogenic) as read
+               filter (where codes is not null or suspects_pathogenic) as codes_by_scv
     from submission s
     left join outcome o on o.model_id = %(model)s and o.scv = s.scv
     where s.variation_id = v.variation_id

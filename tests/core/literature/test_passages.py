@@ -50,8 +50,18 @@ def test_names(typed):
 @pytest.mark.parametrize(
     "spelling",
     [
-        *("R158W", "p.R158W", "pR158W", "PAH-R158W", "R158W/R408W", "p.(Arg158Trp)", "c.472C>T", "472C>T"),
-        *("c. 472 C > T", "c.472C\u2192T", "nt c472t", "(rs75166491)"),
+        "R158W",
+        "p.R158W",
+        "pR158W",
+        "PAH-R158W",
+        "R158W/R408W",
+        "p.(Arg158Trp)",
+        "c.472C>T",
+        "472C>T",
+        "c. 472 C > T",
+        "c.472C\u2192T",
+        "nt c472t",
+        "(rs75166491)",
     ],
 )
 def test_spellings_that_match(spelling):
@@ -61,9 +71,24 @@ def test_spellings_that_match(spelling):
 @pytest.mark.parametrize(
     "spelling",
     [
-        *("R158WX", "R1158W", "R1580W", "R158Q", "AR158W", "Arg158TrpfsX5", "R158W fs", "c.1472C>T", "c.-472C>T"),
-        *("c.*472C>T", "c.100+472C>T", "c.100 + 472C>T", "c.100\u2212472C>T", "g.472C>T", "m. 472C>T", "c.472C>TA"),
-        *("p.C472T", "rs751664910"),
+        "R158WX",
+        "R1158W",
+        "R1580W",
+        "R158Q",
+        "AR158W",
+        "Arg158TrpfsX5",
+        "R158W fs",
+        "c.1472C>T",
+        "c.-472C>T",
+        "c.*472C>T",
+        "c.100+472C>T",
+        "c.100 + 472C>T",
+        "c.100\u2212472C>T",
+        "g.472C>T",
+        "m. 472C>T",
+        "c.472C>TA",
+        "p.C472T",
+        "rs751664910",
     ],
 )
 def test_other_variants_do_not(spelling):

@@ -64,8 +64,17 @@ def test_every_row_is_there_on_the_first_day_the_most_urgent_first(db, week):
     )
     panel = upload(
         db,
-        *("absent,999,VUS,", "low,3,3,", "high,4,Class 3,", "unread,1,pending,", "nameless,,VUS,", "same,1,LP,"),
-        *("benign,2,VUS,", "disputed,5,VUS,", "down,2,likely path,", "up,1,VUS,", "expert,6,VUS,"),
+        "absent,999,VUS,",
+        "low,3,3,",
+        "high,4,Class 3,",
+        "unread,1,pending,",
+        "nameless,,VUS,",
+        "same,1,LP,",
+        "benign,2,VUS,",
+        "disputed,5,VUS,",
+        "down,2,likely path,",
+        "up,1,VUS,",
+        "expert,6,VUS,",
         holds=Holds.EITHER,
     )
     decisions.decide(db, panel.id, "ada", decisions.Decision(Verb.TAKE, [4]))

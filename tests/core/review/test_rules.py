@@ -51,9 +51,19 @@ def test_the_genes_record_outweighs_a_rating_but_not_a_submitters_doubt():
 
 def submission(summary, **changes):
     return {
-        **{"scv": "SCV1", "submitter": "Lab", "org_id": None, "kind": "germline", "review_status": "", "replaces": []},
-        **{"label": "VUS", "term": "vus", "classification": "VUS", "pmids": [], "summary": summary},
-        **{"sentences": [[0, len(summary), "evidence", True, ["functional"], "benign"]], **changes},
+        "scv": "SCV1",
+        "submitter": "Lab",
+        "org_id": None,
+        "kind": "germline",
+        "review_status": "",
+        "replaces": [],
+        "label": "VUS",
+        "term": "vus",
+        "classification": "VUS",
+        "pmids": [],
+        "summary": summary,
+        "sentences": [[0, len(summary), "evidence", True, ["functional"], "benign"]],
+        **changes,
     }
 
 

@@ -82,8 +82,11 @@ def test_features_agree_with_scikit_learn(labelled):
 def test_an_article_is_positive_if_any_passage_is():
     found, missed = "Functional assays showed reduced activity in cells.", "Population frequency in gnomAD individuals."
     examples = [
-        *(example(found, True, "1"), example(missed, False, "1", True)),
-        *(example(missed, True, "2"), example(found, False, "3"), example(missed, False, "4")),
+        example(found, True, "1"),
+        example(missed, False, "1", True),
+        example(missed, True, "2"),
+        example(found, False, "3"),
+        example(missed, False, "4"),
     ]
     sentence, paper = evaluation.table(classifier.load(), examples)
     assert [sentence[name] for name in ("tp", "tn", "fp", "fn", "f1")] == [1, 2, 1, 1, 0.5]

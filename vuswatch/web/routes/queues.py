@@ -19,9 +19,20 @@ from vuswatch_core.store.sql import Connection, Row
 router = APIRouter()
 PAGE_ROWS = 50
 CONSEQUENCES = (
-    *("missense variant", "nonsense", "frameshift variant", "splice donor variant", "splice acceptor variant"),
-    *("inframe_deletion", "inframe_insertion", "inframe_indel", "initiator_codon_variant", "stop lost"),
-    *("synonymous variant", "intron variant", "5 prime UTR variant", "3 prime UTR variant"),
+    "missense variant",
+    "nonsense",
+    "frameshift variant",
+    "splice donor variant",
+    "splice acceptor variant",
+    "inframe_deletion",
+    "inframe_insertion",
+    "inframe_indel",
+    "initiator_codon_variant",
+    "stop lost",
+    "synonymous variant",
+    "intron variant",
+    "5 prime UTR variant",
+    "3 prime UTR variant",
     "non-coding transcript variant",
 )
 Back = Annotated[str, Form(alias="next")]
