@@ -64,7 +64,7 @@ class Layout:
         if cell.lower() in MISSING:
             return None, None
         readings = date_readings(cell)
-        if self.date_order in readings:
+        if self.date_order and self.date_order in readings:
             return readings[self.date_order], None
         days = sorted(set(readings.values()))
         if len(days) == 1:

@@ -195,7 +195,7 @@ def _variants(connection: Connection, panel: Panel, ids: list[int]) -> dict[int,
     for variation_id, *described in tuples.execute(_SQL["variants"], values, prepare=False).fetchall():
         variant = variants[variation_id]
         variant.gene, variant.name, variant.score, variant.outlook, variant.decision, variant.assignee = described
-    published = dict(tuples.execute(_SQL["weekly_releases"]).fetchall())
+    published: dict[int, date] = dict(tuples.execute(_SQL["weekly_releases"]).fetchall())
     calls = defaultdict(list)
     for variation_id, *fields, changed_in in tuples.execute(_SQL["submissions"], values, prepare=False).fetchall():
         calls[variation_id].append(call := Call(*fields))

@@ -197,11 +197,11 @@ _ONE_OF = (
 """Codes that rest on the same observation: only the first that is earned counts."""
 
 
-def _strongest(codes: Iterable[Code]) -> dict[str, Code]:
+def strongest(codes: Iterable[Code]) -> dict[str, Code]:
     return {code.code: code for code in sorted(codes, key=lambda code: abs(code.points))}
 
 
-def _without_doubles(codes: Mapping[str, Code]) -> list[Code]:
+def without_doubles(codes: Mapping[str, Code]) -> list[Code]:
     if len(codes) < 2:
         return list(codes.values())
     doubles = {name for group in _ONE_OF for name in [each for each in group if each in codes][1:]}
@@ -210,7 +210,7 @@ def _without_doubles(codes: Mapping[str, Code]) -> list[Code]:
 
 def inferred_codes(earned: Sequence[Code], ruled_out: Iterable[str]) -> list[Code]:
     """One summary's codes, from those that its findings earn."""
-    codes = _strongest(earned)
+    codes = strongest(earned)
     if "PVS1" in codes:
         # "It escapes decay" qualifies "loss of function causes this disease", whichever comes first.
         codes["PVS1"] = min((code for code in earned if code.code == "PVS1"), key=lambda code: code.points)
@@ -221,4 +221,4 @@ def inferred_codes(earned: Sequence[Code], ruled_out: Iterable[str]) -> list[Cod
         ruled_out = [*ruled_out, "PS4", "PP4", "PM3"]  # a common variant turns up in patients by chance
     for name in ruled_out:
         codes.pop(name, None)
-    return _without_doubles(codes)
+    return without_doubles(codes)
