@@ -132,7 +132,7 @@ def index(
     for hashed in hashes:
         keys.add(_FIRST_HALVES + hashed % _HALF)
         keys.add(_SECOND_HALVES + hashed // _HALF % _HALF)
-    if listed.spdis or len(spelled_out) < 2:
+    if listed.spdis or len(spelled_out) < bool(grch38) + bool(grch37):
         for allele in alleles(grch38, grch37, listed.spdis):
             keys.update(_keys_of_alignments(allele))
     legacy += [short for short in listed.short_proteins if _residue(short) not in changes]
