@@ -8,7 +8,7 @@ from typing import Any
 from markupsafe import Markup, escape
 
 from vuswatch_core.clinvar.name_index import PREFERRED
-from vuswatch_core.evidence.novelty import pmid_spans
+from vuswatch_core.text.citations import pmid_spans
 
 MOST_WORDS_COMPARED = 600
 """Longer passages are not compared word by word, which takes time by the square of their length."""

@@ -11,7 +11,6 @@ from vuswatch_core.evidence.statements import (
     statements_of,
     with_evidence,
 )
-from vuswatch_core.text.citations import cited_in as cited_in
 from vuswatch_core.text.prepared import EvidenceDirection, EvidenceType
 
 Row = dict[str, Any]
@@ -96,8 +95,10 @@ def _direction(statements: Sequence[Statement]) -> Row:
 
 def _cell(statements: Sequence[Statement]) -> Row:
     distinct = {comparable(statement.text): statement for statement in reversed(statements)}
+    # A bare count of individuals must not overrule what the lab writes of them.
+    telling = [s for s in statements if not (s.from_fields and s.finding.direction is EvidenceDirection.NEUTRAL)]
     return {
-        **_direction(statements),
+        **_direction(telling or statements),
         "internal": any(statement.finding.internal for statement in statements),
         "pmids": pmids_of(statements),
         "citations": other_citations(statements),

@@ -7,7 +7,6 @@ from typing import Any
 
 from vuswatch_core.clinvar.vocabulary import FLAGGED, Kind, Label
 from vuswatch_core.text.citations import cited_in
-from vuswatch_core.text.citations import pmid_spans as pmid_spans
 from vuswatch_core.text.prepared import Role
 from vuswatch_core.text.stored import stored_sentences
 

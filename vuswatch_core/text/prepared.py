@@ -47,9 +47,6 @@ class EvidenceDirection(StrEnum):
     """The sentence says that there is no such evidence."""
 
 
-Direction = EvidenceDirection
-
-
 class Finding(NamedTuple):
     """What the clauses of one sentence say on one type of evidence. The map and the codes both come from these."""
 

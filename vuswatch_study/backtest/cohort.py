@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from psycopg.rows import tuple_row
 
 from vuswatch_core.clinvar.effects import LOSS_OF_FUNCTION, Effect
-from vuswatch_core.evidence.matrix import cited_in
 from vuswatch_core.priority import gene_records
 from vuswatch_core.ranking.features import features
 from vuswatch_core.ranking.neighbours import Neighbours
@@ -19,6 +18,7 @@ from vuswatch_core.ranking.outlook_reasons import GENE
 from vuswatch_core.ranking.rules import HIGH, Direction
 from vuswatch_core.ranking.sites import Mask, Sites, has_effect, in_order, is_candidate
 from vuswatch_core.store.sql import Connection, queries, stream
+from vuswatch_core.text.citations import cited_in
 from vuswatch_study.training.split import position
 
 _SQL = queries(__file__)
