@@ -27,8 +27,10 @@ create temp table filled as
 select model_id, scv, (1e-6 + 0.999 * power(random(), 7))::real as p,
        (1e-6 + 0.999 * power(random(), 5))::real as b from outcome;
 truncate outcome, job cascade;
-insert into outcome (model_id, scv, status, p_pathogenic, p_uncertain, p_benign, cut, sentences)
+insert into outcome (model_id, scv, status, p_pathogenic, p_uncertain, p_benign, cut, codes, sentences)
 select model_id, scv, 'scored', p, (1 - p) * (1 - b), (1 - p) * b, false,
+       case when p > 0.9 then '[["PS3", "strong", false], ["PM2", "supporting", false]]'::jsonb
+            when b < 0.5 then '[["PM2", "supporting", false]]' end,
        (select jsonb_agg(jsonb_build_array(n * 20, n * 20 + 19, 'evidence', true, '["population"]'::jsonb, 'neutral'))
         from generate_series(0, 5) n)
 from filled;
