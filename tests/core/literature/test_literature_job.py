@@ -99,3 +99,13 @@ def test_a_command_gives_one_jobs_time_and_update_does_the_rest(panel, store, db
     assert len(literature.due(db)) == 2
     assert "Variants searched: 2" in cli("literature", "update").stderr
     assert not literature.due(db)
+
+
+def test_a_paper_that_a_summary_names_by_author_and_year_is_cited(panel, store, db, epmc):
+    authors = {"authorString": "Doe JA, Roe B."}
+    epmc.searches["K5R"] = {"*": page(hit(4) | authors | {"pubYear": "2020"}, hit(2) | authors)}
+    epmc.texts["PMC4"] = article(ASSAY)
+    opt_in(db)
+    drain(store)
+    papers = shelf.literature(db, 5)["papers"]
+    assert [(paper["pmcid"], paper["cited_by"]) for paper in papers] == [("PMC2", []), ("PMC4", ["SCV000000002"])]
