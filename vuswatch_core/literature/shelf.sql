@@ -33,7 +33,7 @@ order by l.variation_id, probability desc, pmcid;
 insert into literature_reported values (%s, %s, %s) on conflict do nothing;
 
 -- name: due
-select variation_id, name, gene, rsid
+select variation_id, name, gene, rsid, names
 from unnest(%s::integer[]) with ordinality as wanted (variation_id, place)
 join variant using (variation_id)
 left join literature_search using (variation_id)
