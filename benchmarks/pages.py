@@ -46,6 +46,7 @@ FILTERS = (
     "score=0.5",
     "pooled=0.8",
     "outlook=0.01",
+    "points=5",
     "consequence=nonsense",
     "status=conflicting",
     "stars=3",
