@@ -48,6 +48,13 @@ _NOT_COUNTED = Cue(
     needs=("not ", "no criteri", "insufficient"),
 )
 _RECESSIVE = re.compile(r"homozyg|compound het|in.trans\b")
+_SEEN_IN_PATIENTS = re.compile(
+    r"(?:reported|observed|identified|seen|found|detected|described) .{0,80}?(?:individual|patient|proband|famil|case)"
+)
+_PHENOTYPE = re.compile(r"specific|phenotyp|criteri|diagnos|deficien|homozyg|compound")
+_ON_THE_OTHER_ALLELE = re.compile(
+    r"trans\b|heterozyg|homozyg|allel|chromosome|pathogenic|point|with (?:\w+ ){0,2}[cp]\."
+)
 _SEVERAL = 4
 _NULL_VARIANT = re.compile(
     r"truncat|frame|nonsense|stop|termination|splic|skip|decay|nmd|absent|null|start|initiat|delet|exon"
@@ -180,8 +187,12 @@ def codes_of(kind: EvidenceType, clause: str, scores: Mapping[str, float]) -> tu
     heads = [head for head, score in scores.items() if settled.get(head, score > 0)]
     if kind is EvidenceType.FUNCTIONAL and heads:
         heads = [max(heads, key=scores.__getitem__)]  # an enzyme level is an assay of the variant or a patient's sign
-    elif kind is EvidenceType.OBSERVATION and "PS4" in scores and not heads and max(scores.values()) > _SOME_CODE:
-        heads = [max(scores, key=scores.__getitem__)]  # patients earn one or the other, though panels differ on which
+    elif "PS4" in scores and not heads and _SEEN_IN_PATIENTS.search(clause):
+        heads = ["PP4" if _PHENOTYPE.search(clause) else "PS4"]  # patients earn one or the other
+    elif "PS4" in scores and not heads and max(scores.values()) > _SOME_CODE and _PHENOTYPE.search(clause):
+        heads = [max(scores, key=scores.__getitem__)]
+    elif "PM3" in heads and not _ON_THE_OTHER_ALLELE.search(clause):
+        heads.remove("PM3")
     return tuple(dict.fromkeys(_inferred(head, clause) for head in heads))
 
 

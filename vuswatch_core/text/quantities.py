@@ -123,7 +123,9 @@ def revel(clause: str) -> float | None:
 def residual_activity(clause: str) -> float | None:
     """The lowest activity given, in percent of the wild type's. "Reduced by 80%" leaves 20."""
     found = [
-        100 - float(match[1]) if match["lost"] or _LOST_BY.search(clause, 0, match.start()) else float(match[1])
+        100 - float(match[1])
+        if match["lost"] or _LOST_BY.search(clause, match.start() - 40, match.start())
+        else float(match[1])
         for match in _PERCENT.finditer(clause)
     ]
     return min(found, default=None)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vuswatch_core.text import citations, corrections, inferred
+from vuswatch_core.text import citations, corrections, inferred, quantities
 from vuswatch_core.text.classifier import (
     CODE_COLUMNS,
     CODES,
@@ -137,7 +137,8 @@ def _finding(kind: EvidenceType, text: str, scores: Scores, named: Sequence[Ment
         ]
     read, lead = _best_two(votes)
     direction = corrections.direction(kind, clause, read)
-    sure = direction is not read or (lead > _SURE_MARGIN and _score_of(kind, scores) > _SURE_TYPE)
+    by_numbers = kind is EvidenceType.POPULATION and quantities.allele_frequency(clause) is not None
+    sure = direction is not read or by_numbers or (lead > _SURE_MARGIN and _score_of(kind, scores) > _SURE_TYPE)
     # What the lab says of a code outweighs what the classifier reads into its words.
     own = [mention for mention in named if TYPES_OF_CODE[mention.code][0] is kind]
     if met := {side(mention.code) for mention in own if mention.use is Use.MET}:

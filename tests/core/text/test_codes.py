@@ -75,6 +75,8 @@ def test_names_that_look_like_codes_are_none(text):
         ("It has been reported in 2 unrelated probands with ataxia.", "PS4_Supporting"),
         ("It has been reported in six unrelated probands with ataxia.", "PS4_Moderate"),
         ("It has been reported in 150 unrelated probands with ataxia.", "PS4"),
+        ("It is associated with ataxia, and was reported in multiple individuals with ataxia.", "PS4_Moderate"),
+        ("It was found in 4/251,000 chromosomes of the general population.", "PM2_Supporting"),
         ("It segregated with ataxia over 3 meioses.", "PP1"),
         ("It segregated with ataxia over five meioses in two families.", "PP1_Moderate"),
         ("It segregated with ataxia in 11 affected relatives.", "PP1_Strong"),
