@@ -17,6 +17,7 @@ from vuswatch_core.panels.editing import Edit
 from vuswatch_core.panels.entries import Entry, Holds, Kind, gene, on_build, variant
 from vuswatch_core.panels.panel import Panel, entries, find
 from vuswatch_core.ranking.rules import HIGH
+from vuswatch_core.review.accounts import SYSTEM
 from vuswatch_core.review.panel_edits import save
 from vuswatch_core.store.sql import Connection, Row
 
@@ -53,7 +54,7 @@ class Applied:
     channels: list[Row]
 
 
-def apply(connection: Connection, path: Path) -> list[Applied]:
+def apply(connection: Connection, path: Path, actor: str = SYSTEM) -> list[Applied]:
     """Make each panel in the file what the file says, all or none."""
     source = files.from_path(path, lists.MAX_BYTES)
     try:
@@ -65,10 +66,10 @@ def apply(connection: Connection, path: Path) -> list[Applied]:
         place = ".".join(map(str, problem["loc"][:3]))
         raise UserError(f"{source.name}: {place}: {problem['msg']}; see `vuswatch panel apply --help`") from None
     with connection.transaction():
-        return [_apply(connection, name, definition, path.parent) for name, definition in defined.items()]
+        return [_apply(connection, name, definition, path.parent, actor) for name, definition in defined.items()]
 
 
-def _apply(connection: Connection, name: str, defined: _Definition, folder: Path) -> Applied:
+def _apply(connection: Connection, name: str, defined: _Definition, folder: Path, actor: str) -> Applied:
     listed: list[Entry] = []
     notes: list[str] = []
     for given, holds, read in ((defined.genes, Holds.GENES, gene), (defined.variants, Holds.VARIANTS, variant)):
@@ -82,7 +83,7 @@ def _apply(connection: Connection, name: str, defined: _Definition, folder: Path
                 on_build(replace(read(text), holds=holds), reading.named_build) for text in given if text.strip()
             ]
     edit = Edit(listed, threshold=defined.threshold, organisation=defined.organisation, literature=defined.literature)
-    panel = save(connection, name, edit, create=find(connection, name) is None)
+    panel = save(connection, name, edit, create=find(connection, name) is None, actor=actor)
     if defined.channels is None:
         return Applied(panel=panel, notes=notes, channels=[])
     hooks = [_Webhook(url=channel) if isinstance(channel, str) else channel for channel in defined.channels]

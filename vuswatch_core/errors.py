@@ -10,6 +10,10 @@ class UserError(Exception):
     """Bad input. The message names the cause and, where there is one, the fix. Commands exit 2."""
 
 
+class StaleError(UserError):
+    """A change was made on a reading that no longer holds. The message says what has happened since."""
+
+
 class OutageError(Exception):
     """Something that we depend on is away or unfit. Jobs wait without using up an attempt; commands exit 1."""
 

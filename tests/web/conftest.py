@@ -1,5 +1,6 @@
 import re
 from contextlib import ExitStack
+from uuid import uuid4
 
 import pytest
 from starlette.testclient import TestClient
@@ -23,7 +24,7 @@ class Browser(TestClient):
         return account
 
     def submit(self, path, files=None, **fields):
-        return self.post(path, data={"csrf": self.csrf, **fields}, files=files)
+        return self.post(path, data={"csrf": self.csrf, "once": uuid4().hex, **fields}, files=files)
 
 
 @pytest.fixture

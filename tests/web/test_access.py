@@ -85,7 +85,7 @@ def test_an_administrator_invites_and_removes(client, db):
     key = re.search(r"sign-in\?key=([\w-]+)", client.submit("/users", name="Ben").text)[1]
     assert not accounts.holder(db, key, Secret.LINK).admin
     assert client.submit("/users", name="ben").status_code == 400
-    client.submit("/users/remove", name="Ben")
+    client.submit("/users/remove", name="Ben", confirmed=True)
     assert not accounts.holder(db, key, Secret.LINK)
 
 

@@ -85,7 +85,7 @@ def test_making_and_editing_a_panel(client, db, panel):
     )
     sheet = "Our genes\nNote;Gene\nx;gene1\ny;GENE11\nz;2-Sep\n".encode("utf-16")
     made = client.submit("/new-panel", files={"file": ("genes.csv", sheet)}, name="lung", threshold="0.7").text
-    assert "1 gene" in made and "2 didn't match" in made and "spreadsheet" in made and "<td>GENE1</td>" in made
+    assert "1 gene" in made and "2 didn't match" in made and "spreadsheet" in made and "Use GENE1" in made
     client.submit("/panels/lung/list", pasted="GENE11", change="drop")
     client.submit("/panels/lung/rules", name="chest", threshold="0.75")
     saved = client.get("/api/panels/chest").json()
@@ -106,7 +106,7 @@ def test_mistakes_get_a_message(client, db, panel):
         ("/queue?sort=sideways", 422, "Sort:"),
         ("/queue?gene=%00", 400, "can&#39;t be stored"),
         ("/panels/heart?page=9", 200, "ends before this page"),
-        ("/panels/heart?done=99999999999999999999", 400, "number"),
+        ("/panels/heart/audit?action=99999999999999999999", 400, "number"),
         ("/variants/404", 404, "not in the store"),
         ("/panels/heart/digests/99", 404, "no digest 99"),
         ("/releases/2001-01-01", 400, "was loaded"),

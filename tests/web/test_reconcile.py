@@ -27,7 +27,7 @@ def test_the_tab(client, db, lab):
     client.sign_in(db, "ada", "curator", lab)
     row_id = reconciled(db)[0]["row_id"]
     marked = client.submit("/panels/lab/marks", verb="mark", rows=row_id, note="Amended", next="/panels/lab/reconcile")
-    assert f"ada dealt with 1 variant (row {row_id})" in marked.text
+    assert "ada dealt with" in marked.text and f"GENE1 c.3A&gt;G</a> (row {row_id})" in marked.text
     assert "No row is of this kind" in client.get("/panels/lab/reconcile?show=differing").text
     assert "Amended" in client.get("/panels/lab/audit").text
     header, row = client.get("/panels/lab/reconcile/export?show=dealt_with&format=csv").text.splitlines()

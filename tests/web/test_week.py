@@ -87,6 +87,8 @@ def test_from_sign_in_to_export(page, link, week):
     expect(page.locator("aside")).to_contain_text("Taken up")
     expect(page.locator("aside blockquote")).to_have_text("Asked")
     press(page, "n")
+    page.get_by_role("link", name="Open the queue").click()
+    press(page, "j", "Enter")
     expect(page.get_by_text("New lab: Example Lab 2")).to_be_visible()
     page.get_by_role("link", name="GENE1").click()
     expect(page.locator("figure circle")).to_have_count(10)  # five outlooks and five scores

@@ -8,7 +8,7 @@ from fastapi import Depends, HTTPException, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from vuswatch_core.panels.panel import Panel, find
-from vuswatch_core.review import accounts
+from vuswatch_core.review import accounts, decisions, panel_edits
 from vuswatch_core.review.accounts import Account
 from vuswatch_core.review.terms import PanelRole, Secret
 from vuswatch_core.store.sql import Connection
@@ -80,13 +80,16 @@ Admin = Annotated[Account, Depends(_admin)]
 
 
 def _panel_for(role: PanelRole) -> Callable[..., Panel]:
-    def allowed(panel: str, db: Db, user: User) -> Panel:
-        found = find(db, panel)
+    def allowed(request: Request, panel: str, db: Db, user: User) -> Panel:
+        name = panel.replace("~", "/")
+        found = find(db, name) or panel_edits.formerly_named(db, name)
         # Which panels exist is not told to those outside them.
         if not found or not user.may(found.name, PanelRole.VIEWER):
-            raise HTTPException(404, f"You have no panel called {panel[:80]!r}.")
+            raise HTTPException(404, f"You have no panel called {name[:80]!r}.")
         if not user.may(found.name, role):
             raise HTTPException(403, f"This needs the {role} role in {found.name}.")
+        # Read before the page's rows, so that whatever lands in between counts as unseen.
+        request.state.seen = {"as_of": decisions.latest_release(db), "last_action": decisions.last_action(db, found.id)}
         return found
 
     return allowed

@@ -20,7 +20,7 @@ from vuswatch_core.panels.panel import Panel, describe
 from vuswatch_core.priority import status
 from vuswatch_core.priority.row import QueueRow
 from vuswatch_core.priority.workbook import write_curation_workbook
-from vuswatch_core.review import decisions, queue, reconcile
+from vuswatch_core.review import decisions, panel_edits, queue, reconcile
 from vuswatch_core.review.dossier import dossier
 from vuswatch_core.review.recheck import recheck_decisions
 from vuswatch_core.review.reconcile_row import ReconciledRow
@@ -141,8 +141,9 @@ def mark(db: Db, user: User, panel: Curated, marks: schemas.NewMarks) -> Row:
 
 @router.post("/panels/{panel}/actions/{number}/undo", response_model=schemas.Action)
 def undo(db: Db, user: User, panel: Curated, number: int) -> Row:
-    """Undo an action, unless one of its variants has been decided on since. For curators."""
-    return decisions.trail(db, panel.id, action_id=decisions.undo(db, panel.id, user.name, number))[0]
+    """Undo an action, unless one of its variants has been decided on since. For curators; an edit, for managers."""
+    undoing = panel_edits.undo(db, panel, user.name, number, manages=user.may(panel.name, "manager"))
+    return decisions.trail(db, panel.id, action_id=undoing)[0]
 
 
 @router.get("/panels/{panel}/actions", response_model=Page[schemas.Action])

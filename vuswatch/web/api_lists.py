@@ -92,6 +92,7 @@ def replace_list(
     request: Request,
     body: Annotated[bytes, Depends(_body)],  # before `db`, so that a slow upload holds no connection
     db: Db,
+    user: User,
     panel: Managed,
     options: Annotated[ListOptions, Query()],
 ) -> dict[str, Any]:
@@ -109,4 +110,4 @@ def replace_list(
         listed = lists.read_list(files.from_bytes("the list", body, lists.MAX_BYTES), reading)
         parts = (Holds.GENES, Holds.VARIANTS) if options.holds is Holds.EITHER else (options.holds,)
         edit, notes = Edit(listed.entries, replaced=parts), listed.notes
-    return describe(db, panel_edits.save(db, panel.name, edit)) | {"notes": notes}
+    return describe(db, panel_edits.save(db, panel.name, edit, actor=user.name)) | {"notes": notes}

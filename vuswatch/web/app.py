@@ -10,17 +10,17 @@ from fastapi.staticfiles import StaticFiles
 from psycopg.rows import dict_row
 from psycopg_pool import ConnectionPool
 
-from vuswatch.web import api, api_lists, failures, guards
+from vuswatch.web import api, api_lists, failures, forms, guards
 from vuswatch.web.access import Db, User, require_own_form
 from vuswatch.web.rendering import page
-from vuswatch.web.routes import panel_settings, panels, people, queues, reconcile, releases, variants
+from vuswatch.web.routes import panel_settings, panels, people, places, queues, reconcile, releases, variants
 from vuswatch.web.settings import WebSettings
 from vuswatch_core.files.export import NOTICE
 from vuswatch_core.store.database import Store, configure
 from vuswatch_core.store.sql import Connection
 
 CONNECTIONS = 10
-PAGES = [module.router for module in (people, panels, panel_settings, queues, reconcile, variants, releases)]
+PAGES = [module.router for module in (people, panels, places, panel_settings, queues, reconcile, variants, releases)]
 _own = APIRouter()
 
 
@@ -72,6 +72,8 @@ def create_app(store: Store, settings: WebSettings | None = None) -> FastAPI:
         title="vuswatch", version=version("vuswatch"), description=NOTICE, lifespan=lifespan, openapi_url=None
     )
     app.state.settings = settings or WebSettings()
+    app.state.sent_forms = forms.SentForms()
+    app.add_middleware(forms.RecordOutcome)
     guards.install(app, app.state.settings)
     failures.install(app)
     app.mount("/static", StaticFiles(packages=[("vuswatch.web", "static")]))
@@ -80,5 +82,7 @@ def create_app(store: Store, settings: WebSettings | None = None) -> FastAPI:
     for router in (_own, people.public):
         app.include_router(router, include_in_schema=False)
     for router in PAGES:
-        app.include_router(router, include_in_schema=False, dependencies=[Depends(require_own_form)])
+        app.include_router(
+            router, include_in_schema=False, dependencies=[Depends(require_own_form), Depends(forms.only_once)]
+        )
     return app

@@ -1,16 +1,27 @@
 """Turns what goes wrong into a page for people, or JSON for the API."""
 
+import re
 from http import HTTPStatus
 from urllib.parse import quote
 
 import psycopg
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
+from fastapi.responses import JSONResponse, PlainTextResponse
 from starlette.exceptions import HTTPException
 
-from vuswatch.web.rendering import page, with_query
-from vuswatch_core.errors import OutageError, UserError
+from vuswatch.web.forms import sent_in_place
+from vuswatch.web.rendering import page, redirect, with_query
+from vuswatch_core.errors import OutageError, StaleError, UserError
+
+_IN_THE_APP = {
+    r"give --build GRCh37 or --build GRCh38": "choose it in “Build of positions”, under “How to read it”",
+    r"choose one with --panelapp ID": "give one's number in “PanelApp panel”, under “How to read it”",
+    r" in --genes": "",
+    r": (change it with|see) `vuswatch [^`]*`": "",
+}
+"""Advice for the command line, and what a page says in its place."""
+_HEADINGS = {400: "That didn't work", 409: "This has changed", 422: "That didn't work", 428: "Are you sure?"}
 
 
 def _explain(error: Exception) -> tuple[int, str]:
@@ -23,6 +34,8 @@ def _explain(error: Exception) -> tuple[int, str]:
             first = error.errors()[0]
             field = next((part for part in reversed(first["loc"]) if isinstance(part, str)), "request")
             return 422, f"{field}: {first['msg']}"
+        case StaleError():
+            return 409, str(error)
         case UserError():
             return 400, str(error)
         case psycopg.DataError() | UnicodeEncodeError():
@@ -36,11 +49,27 @@ def _respond(request: Request, error: Exception) -> Response:
     code, message = _explain(error)
     if request.url.path.startswith(("/api/", "/healthz", "/openapi.json")):
         return JSONResponse({"detail": message}, code, getattr(error, "headers", None))
+    if isinstance(error, HTTPException) and code == HTTPStatus.SEE_OTHER:
+        return redirect((error.headers or {})["Location"])
+    for advice, instead in _IN_THE_APP.items():
+        message = re.sub(advice, instead, message)
+    if sent_in_place(request):
+        if code == HTTPStatus.UNAUTHORIZED:
+            message = "you are signed out. Copy what you typed, and reload the page to sign in."
+        return PlainTextResponse(message[:1].upper() + message[1:], code)
     if code == HTTPStatus.UNAUTHORIZED:
         wanted = with_query(quote(request.scope["path"]), request.url.query) if request.method == "GET" else "/"
         return page(request, None, "sign_in.html", code=code, next=wanted, problem=None)
-    heading = "That didn't work" if code in (400, 422) else HTTPStatus(code).phrase.capitalize()
-    return page(request, None, "error.html", code=code, heading=heading, message=message)
+    return page(
+        request,
+        None,
+        "error.html",
+        code=code,
+        heading=_HEADINGS.get(code) or HTTPStatus(code).phrase.capitalize(),
+        message=message,
+        fields=getattr(request.state, "fields", []),
+        to_confirm=code == HTTPStatus.PRECONDITION_REQUIRED,
+    )
 
 
 def install(app: FastAPI) -> None:

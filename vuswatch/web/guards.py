@@ -20,7 +20,7 @@ from vuswatch_core.metrics.instruments import HTTP_SECONDS
 HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
-        "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+        "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
     ),
     "X-Content-Type-Options": "nosniff",
     # A panel's name and the variants that it looks at are not told to PubMed or gnomAD.

@@ -2,6 +2,7 @@
 
 import math
 import re
+import secrets
 from datetime import UTC, datetime
 from urllib.parse import parse_qsl, quote, urlencode
 
@@ -9,10 +10,11 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from vuswatch.web import reading
+from vuswatch.web import forms, reading
 from vuswatch.web.access import form_token
 from vuswatch_core.files.export import NOTICE
 from vuswatch_core.panels.panel import Panel
+from vuswatch_core.panels.panel import panel_path as panel_path
 from vuswatch_core.priority import status
 from vuswatch_core.ranking.explanations import NOT_SCORED
 from vuswatch_core.ranking.lof import DOUBTS
@@ -24,13 +26,9 @@ from vuswatch_core.store.sql import Connection
 CLASSES = {"P/LP": "pathogenic", "VUS": "uncertain", "B/LB": "benign", "conflicting": "conflicting"}
 
 
-def panel_path(name: str) -> str:
-    return f"/panels/{quote(name, safe='')}"
-
-
 def with_query(path: str, query: str, **changes: object) -> str:
-    """The address with some parameters replaced; None removes one. The `done` notice is dropped."""
-    kept = [(name, value) for name, value in parse_qsl(query) if name not in (*changes, "done")]
+    """The address with some parameters replaced; None removes one."""
+    kept = [(name, value) for name, value in parse_qsl(query) if name not in changes]
     encoded = urlencode([*kept, *((name, value) for name, value in changes.items() if value is not None)])
     return f"{path}?{encoded}" if encoded else path
 
@@ -91,7 +89,8 @@ def page(
     html = _templates.get_template(template).render(
         request=request,
         user=user,
-        form_token=form_token(request),
+        form_fields={"csrf": form_token(request), "once": secrets.token_hex(8), **getattr(request.state, "seen", {})},
+        told=forms.take_told(request) if code == 200 else {},
         about=db and status.provenance(db),
         panel=panel,
         base=panel_path(panel.name) if panel else "",

@@ -39,7 +39,7 @@ class Action(BaseModel):
     id: int
     at: datetime
     actor: str
-    verb: str = Field(description="A decision's verb, or `mark`, `unmark`, `undo`, `return` or `merge`.")
+    verb: str = Field(description="A decision's verb, or `mark`, `unmark`, `edit`, `undo`, `return` or `merge`.")
     detail: str | None
     note: str | None
     undone_by: int | None

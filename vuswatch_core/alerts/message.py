@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from datetime import date
 from pathlib import PurePath
 from textwrap import shorten
-from urllib.parse import quote
 
 from vuswatch_core.files.export import NOTICE, printable
+from vuswatch_core.panels.panel import panel_path
 from vuswatch_core.store.sql import Row
 
 MOST_ROWS = 20
@@ -32,7 +32,7 @@ ROW_FIELDS = (
 
 
 def panel_url(public_url: str, panel: str) -> str:
-    return f"{public_url}/panels/{quote(panel, safe='')}"
+    return f"{public_url}{panel_path(panel)}"
 
 
 def payload(digest: Row, public_url: str, most: int | None = MOST_ROWS) -> Row:

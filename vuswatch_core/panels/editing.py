@@ -17,7 +17,7 @@ from vuswatch_core.store.locks import Lock, hold
 from vuswatch_core.store.sql import Connection, one, queries, script
 
 _SQL = queries(__file__)
-_NAME = re.compile(r"\w([\w .+&(),-]{0,62}[\w)])?")
+_NAME = re.compile(r"\w([\w .+&(),'\u2019/-]{0,62}[\w)'\u2019])?")
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ def has_decisions(connection: Connection, panel: Panel) -> bool:
 
 def _free_name(connection: Connection, name: str, renamed: Panel | None) -> str:
     if not _NAME.fullmatch(name):
-        raise UserError(f"a panel's name is up to 64 letters, digits, spaces and _.+&(),- and not {name[:80]!r}")
+        raise UserError(f"a panel's name is up to 64 letters, digits, spaces and _.+&(),'/- and not {name[:80]!r}")
     if (other := find(connection, name)) and other != renamed:
         raise UserError(f"there is already a panel named {other.name!r}: change it with `vuswatch panel edit`")
     return name

@@ -1,6 +1,7 @@
 """A panel, and what its list matched."""
 
 from dataclasses import asdict, dataclass, fields
+from urllib.parse import quote
 
 from vuswatch_core.clinvar import genes
 from vuswatch_core.errors import UserError
@@ -21,6 +22,11 @@ class Panel:
     org_id: int | None
     org_name: str | None
     reported_release: int
+
+
+def panel_path(name: str) -> str:
+    """Its address in the app. A slash is written as ~, which no name holds, since servers and proxies decode %2F."""
+    return f"/panels/{quote(name.replace('/', '~'), safe='')}"
 
 
 def from_row(row: Row) -> Panel:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from vuswatch_core.errors import UserError
+from vuswatch_core.errors import StaleError, UserError
 from vuswatch_core.review import accounts
 from vuswatch_core.review.terms import DONE, MarkVerb, PanelRole, Verb
 from vuswatch_core.store.sql import Connection, Row, one, queries
@@ -13,6 +13,7 @@ SQL = queries(__file__)
 MAX_VARIANTS = 1000
 MAX_NOTE = 5000
 SNOOZE = timedelta(days=90)
+_UNSEEN_NAMED = 5
 
 _STATES = {Verb.TAKE: "taken", Verb.DISMISS: "dismissed", Verb.SNOOZE: "snoozed", Verb.REOPEN: "open"}
 
@@ -27,10 +28,28 @@ class Decision:
     until: date | None = None
     as_of: int | None = None
     """`latest_release` when the curator read the variants. One changed since can't be dismissed or snoozed."""
+    last_action: int | None = None
+    """`last_action` when she read them. One that has been decided on since can only be commented on."""
 
 
 def latest_release(connection: Connection) -> int:
     return int(one(connection, SQL["latest_release"])["id"])
+
+
+def last_action(connection: Connection, panel_id: int) -> int:
+    return int(one(connection, SQL["last_action"], [panel_id])["id"])
+
+
+def refuse_if_unseen(actions: Sequence[Row]) -> None:
+    """Stop a change that would override these actions, which its author has not seen, and say what they were."""
+    lines = []
+    for action in actions[:_UNSEEN_NAMED]:
+        words = " ".join(filter(None, [action["actor"], DONE[action["verb"]], action.get("subject"), action["detail"]]))
+        lines.append(f"{words}: {action['note'][:200]}" if action["note"] else words)
+    if len(actions) > _UNSEEN_NAMED:
+        lines.append(f"and {len(actions) - _UNSEEN_NAMED:,} more, which the audit trail lists")
+    if lines:
+        raise StaleError("nothing was saved. Since you loaded the page:\n" + "\n".join(lines))
 
 
 def lock_panel(connection: Connection, panel_id: int) -> str:
@@ -96,9 +115,10 @@ def decide(connection: Connection, panel_id: int, actor: str, decision: Decision
         if decision.verb in (Verb.DISMISS, Verb.SNOOZE) and (
             unseen := connection.execute(SQL["changed_since"], {**values, "as_of": decision.as_of}).fetchone()
         ):
-            raise UserError(
-                f"a release has changed variant {unseen['variation_id']} since you loaded the page: reload it"
-            )
+            raise StaleError(f"a release has changed variant {unseen['variation_id']} since you loaded the page")
+        if decision.verb is not Verb.COMMENT:
+            since = connection.execute(SQL["decided_since"], {**values, "action": decision.last_action})
+            refuse_if_unseen(since.fetchall())
         assigning = assignee or decision.verb is Verb.ASSIGN
         detail = f"until {until}" if until else f"to {assignee or 'nobody'}" if assigning else None
         action = record(connection, panel_id, actor, decision.verb.value, ids, detail, note)
@@ -155,6 +175,11 @@ def trail(
     """The panel's actions, newest first."""
     values = {"panel": panel_id, "variant": variation_id, "action": action_id, "limit": limit, "offset": offset}
     return connection.execute(SQL["trail"], values, prepare=False).fetchall()
+
+
+def variant_names(connection: Connection, ids: Sequence[int]) -> dict[int, Row]:
+    """The `gene` and `name` of each variant. Both are None where ClinVar gave none."""
+    return {row["variation_id"]: row for row in connection.execute(SQL["variant_names"], [list(ids)])}
 
 
 def count(connection: Connection, panel_id: int) -> int:

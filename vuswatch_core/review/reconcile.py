@@ -16,7 +16,7 @@ from psycopg.types.json import Jsonb
 
 from vuswatch_core.clinvar.calls import WITHDRAWN, Call, aggregate
 from vuswatch_core.clinvar.vocabulary import Label
-from vuswatch_core.errors import UserError
+from vuswatch_core.errors import StaleError, UserError
 from vuswatch_core.files.export import NOTICE
 from vuswatch_core.panels.outcome import Outcome
 from vuswatch_core.panels.panel import Panel
@@ -257,6 +257,8 @@ class Marking:
     note: str | None = None
     as_of: int | None = None
     """`decisions.latest_release` when the curator read the rows. One that has changed since can't be marked."""
+    last_action: int | None = None
+    """`decisions.last_action` when she read them. A mark made or taken off since is not overridden."""
 
 
 def mark(connection: Connection, panel: Panel, actor: str, marking: Marking) -> int:
@@ -267,15 +269,15 @@ def mark(connection: Connection, panel: Panel, actor: str, marking: Marking) -> 
     with connection.transaction():
         decisions.lock_panel(connection, panel.id)
         chosen = _chosen(_compare_all(connection, panel), marking.rows)
+        values = {"panel": panel.id, "action": marking.last_action, "rows": [each.listed.id for each in chosen]}
+        decisions.refuse_if_unseen(connection.execute(_SQL["marked_since"], values).fetchall())
         if marking.verb is MarkVerb.UNMARK and not (chosen := [each for each in chosen if each.mark]):
             raise UserError("none of these rows is marked as dealt with")
         ids = sorted({each.variant.variation_id for each in chosen if each.variant.variation_id})
         if marking.verb is MarkVerb.MARK and (
             unseen := connection.execute(_SQL["changed_since"], {"ids": ids, "as_of": marking.as_of}).fetchone()
         ):
-            raise UserError(
-                f"a release has changed variant {unseen['variation_id']} since you loaded the page: reload it"
-            )
+            raise StaleError(f"a release has changed variant {unseen['variation_id']} since you loaded the page")
         action = decisions.record(connection, panel.id, actor, marking.verb.value, ids, _in_words(chosen), note)
         ended = [each.mark["id"] for each in chosen if each.mark]
         connection.execute(_SQL["end_marks"], {"action": action, "marks": ended})

@@ -32,6 +32,13 @@ where release_id > %(as_of)s::bigint
   and (variation_id = any(%(ids)s::integer[]) or former_variation_id = any(%(ids)s::integer[]))
 limit 1;
 
+-- name: marked_since
+select a.actor, a.verb, a.detail, a.note
+from action a
+where a.panel_id = %(panel)s and a.id > %(action)s and a.undone_by is null
+  and exists (select from row_mark m where a.id in (m.action_id, m.ended_by) and m.row_id = any(%(rows)s::text[]))
+order by a.id;
+
 -- name: end_marks
 update row_mark set ended_by = %(action)s where id = any(%(marks)s::bigint[]);
 

@@ -42,7 +42,8 @@ DONE = {
     "reopen": "reopened",
     "mark": "dealt with",
     "unmark": "took the mark off",
-    "undo": "undid a decision on",
+    "edit": "changed",
+    "undo": "undid a change to",
     "return": "brought back",
     "merge": "followed a merge to",
 }

@@ -67,7 +67,7 @@ def test_what_a_panel_watches_comes_into_scope(store, db, tmp_path):
     ("name", "edit", "message"),
     [
         ("P", Edit(), "already a panel named 'p'"),
-        ("a/b", Edit(), "a panel's name is"),
+        ("a~b", Edit(), "a panel's name is"),
         ("q", Edit(threshold=80), "from 0.01 to 1"),
         ("q", Edit(threshold=float("nan")), "from 0.01 to 1"),
         ("q", Edit(drop=[entry("TTN")]), "not on the panel's list"),

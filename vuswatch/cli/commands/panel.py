@@ -14,6 +14,7 @@ from vuswatch import panel_files
 from vuswatch.choosing import Scoring
 from vuswatch.cli import options, output
 from vuswatch.cli.commands.channel import announce
+from vuswatch.cli.commands.review import login_name
 from vuswatch.cli.output import TERMINAL, Format, FormatOption, JsonOption, note
 from vuswatch.panel_files import from_environment
 from vuswatch.pipeline import pipeline
@@ -94,7 +95,7 @@ def edit(
     threshold: Threshold = None,
     organisation: Organisation = None,
     literature: Literature = None,
-    rename: Annotated[str | None, typer.Option(help="A new name. Links in earlier digests keep the old one.")] = None,
+    rename: Annotated[str | None, typer.Option(help="A new name. Links with the old one still work.")] = None,
     score: options.Score = True,
 ) -> None:
     """Change a panel. --genes replaces its genes, and --variants its variants. No edit raises an alert."""
@@ -117,7 +118,7 @@ def edit(
             literature=literature,
             name=rename,
         )
-        _report(connection, save(connection, name, change))
+        _report(connection, save(connection, name, change, actor=login_name()))
 
 
 @panel.command("list")
@@ -172,7 +173,7 @@ def apply(file: Path, score: options.Score = True) -> None:
     literature, channels, build, rating and panelapp.
     """
     with _editing(score=score) as connection:
-        for applied in panel_files.apply(connection, file):
+        for applied in panel_files.apply(connection, file, login_name()):
             _note_all(applied.notes)
             _report(connection, applied.panel)
             announce(applied.channels)

@@ -1,6 +1,7 @@
 """`queue`, `decide`, `undo` and `audit`: what the review app does, from the command line."""
 
 import getpass
+import os
 from contextlib import closing
 from datetime import datetime
 from typing import Annotated
@@ -80,12 +81,17 @@ def list_queue(
     note(f"{about[2]}. {about[1]}. {about[0]}")
 
 
+def login_name() -> str:
+    """How the audit trail names whoever runs a command. A container's user can have a number and no name."""
+    try:
+        return f"{getpass.getuser()} (command line)"
+    except (KeyError, OSError):
+        return f"user {os.getuid()} (command line)"
+
+
 def actor_name(connection: Connection, panel: Panel, name: str | None) -> str:
     if name is None:
-        try:
-            return f"{getpass.getuser()} (command line)"
-        except (KeyError, OSError):
-            raise UserError("this account has no login name: say who is deciding with --user") from None
+        return login_name()
     if not (account := accounts.named(connection, name)).may(panel.name, PanelRole.CURATOR):
         raise UserError(f"{account.name} is not a curator of {panel.name}")
     return account.name
@@ -122,16 +128,20 @@ def decide(
 def undo(
     panel: PanelName,
     action: Annotated[
-        int | None, typer.Argument(min=1, max=2**31 - 1, help="From `audit`. Default: your last.")
+        int | None, typer.Argument(min=1, max=2**31 - 1, help="From `audit`. Default: your last decision.")
     ] = None,
     user: Actor = None,
 ) -> None:
-    """Undo a decision. Both stay in the audit trail."""
+    """Undo a decision or, by its number, an edit of the list or rules. Both stay in the audit trail."""
+    from vuswatch_core.panels.panel import get
+    from vuswatch_core.review import accounts, panel_edits
+    from vuswatch_core.store.database import connected
+
     with connected() as connection:
         chosen = get(connection, panel)
-        report_action(
-            connection, chosen, decisions.undo(connection, chosen.id, actor_name(connection, chosen, user), action)
-        )
+        actor = actor_name(connection, chosen, user)
+        manages = user is None or accounts.named(connection, user).may(chosen.name, PanelRole.MANAGER)
+        report_action(connection, chosen, panel_edits.undo(connection, chosen, actor, action, manages=manages))
 
 
 @app.command()

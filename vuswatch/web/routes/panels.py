@@ -22,6 +22,7 @@ from vuswatch_core.review.terms import PanelRole
 from vuswatch_core.store.sql import Connection, Row
 
 router = APIRouter()
+NAMED_IN_TRAIL = 5
 PageNumber = Annotated[int, Query(alias="page", ge=1, le=10**6)]
 
 
@@ -85,7 +86,6 @@ def digest(
     panel: Viewed,
     number: int,
     at: PageNumber = 1,
-    done: int | None = None,
     counted: Tally | None = None,
 ) -> Response:
     found = found_digest(db, panel, number, counted)
@@ -104,13 +104,18 @@ def digest(
         counted=counted,
         found=paged,
         at=at,
-        **deciding(db, panel, done),
+        **deciding(db, panel),
     )
 
 
 @router.get("/panels/{panel}/audit")
-def audit(request: Request, db: Db, panel: Viewed, at: PageNumber = 1, done: int | None = None) -> Response:
+def audit(request: Request, db: Db, panel: Viewed, at: PageNumber = 1, action: int | None = None) -> Response:
+    """The trail, or one `action` with all its variants."""
     recheck_decisions(db)
-    rows = decisions.trail(db, panel.id, limit=PAGE_ROWS + 1, offset=(at - 1) * PAGE_ROWS)
-    found = listing.Page(rows[:PAGE_ROWS], len(rows) > PAGE_ROWS, decisions.count(db, panel.id))
-    return page(request, db, "audit.html", panel, found=found, at=at, **deciding(db, panel, done))
+    rows = decisions.trail(db, panel.id, action_id=action, limit=PAGE_ROWS + 1, offset=(at - 1) * PAGE_ROWS)
+    found = listing.Page(
+        rows[:PAGE_ROWS], len(rows) > PAGE_ROWS, len(rows) if action else decisions.count(db, panel.id)
+    )
+    most = None if action else NAMED_IN_TRAIL
+    names = decisions.variant_names(db, [each for row in found.rows for each in row["variation_ids"][:most]])
+    return page(request, db, "audit.html", panel, found=found, at=at, most=most, names=names)

@@ -6,6 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Query, Request, Response
 
 from vuswatch.web.access import COOKIE, Admin, Db, User
+from vuswatch.web.forms import Confirmed, confirm, tell
 from vuswatch.web.rendering import page, redirect
 from vuswatch_core.errors import UserError
 from vuswatch_core.review import accounts
@@ -45,45 +46,55 @@ def sign_out(request: Request, db: Db) -> Response:
 
 @router.get("/account")
 def account_page(request: Request, db: Db) -> Response:
-    return page(request, db, "account.html", token=None)
+    return page(request, db, "account.html")
 
 
 @router.post("/account/token")
 def new_token(request: Request, db: Db, user: User) -> Response:
-    return page(request, db, "account.html", token=accounts.replace_token(db, user))
+    tell(request, token=accounts.replace_token(db, user))
+    return redirect("/account")
 
 
-def _users(request: Request, db: Db, invited: Account | None = None) -> Response:
-    link = None
-    if invited:
-        link = request.app.state.settings.sign_in_link(accounts.issue(db, invited, Secret.LINK), str(request.base_url))
-    return page(request, db, "users.html", accounts=accounts.accounts(db), invited=invited, link=link)
+def _invite(request: Request, db: Db, invited: Account) -> Response:
+    link = request.app.state.settings.sign_in_link(accounts.issue(db, invited, Secret.LINK), str(request.base_url))
+    tell(request, invited=invited.name, link=link)
+    return redirect("/users")
 
 
 @router.get("/users")
 def users(request: Request, db: Db, _: Admin) -> Response:
-    return _users(request, db)
+    return page(request, db, "users.html", accounts=accounts.accounts(db))
 
 
 @router.post("/users")
 def add_user(request: Request, db: Db, _: Admin, name: Name, admin: Annotated[bool, Form()] = False) -> Response:
-    return _users(request, db, accounts.add(db, name, admin=admin))
+    return _invite(request, db, accounts.add(db, name, admin=admin))
 
 
 @router.post("/users/link")
 def new_link(request: Request, db: Db, _: Admin, name: Name) -> Response:
-    return _users(request, db, accounts.named(db, name))
+    return _invite(request, db, accounts.named(db, name))
 
 
 @router.post("/users/revoke")
-def revoke(db: Db, _: Admin, name: Name) -> Response:
-    accounts.revoke(db, accounts.named(db, name))
+def revoke(request: Request, db: Db, _: Admin, name: Name, confirmed: Confirmed = False) -> Response:
+    account = accounts.named(db, name)
+    confirm(confirmed, f"Sign {account.name} out everywhere? Their sessions, sign-in links and API token will end.")
+    accounts.revoke(db, account)
+    tell(request, note=f"{account.name} is signed out everywhere.")
     return redirect("/users")
 
 
 @router.post("/users/remove")
-def remove(db: Db, user: Admin, name: Name) -> Response:
+def remove(request: Request, db: Db, user: Admin, name: Name, confirmed: Confirmed = False) -> Response:
     if (account := accounts.named(db, name)).id == user.id:
         raise UserError("you can't remove yourself")
+    roles = ["administrator"] if account.admin else [f"{role} of {panel}" for panel, role in account.roles.items()]
+    confirm(
+        confirmed,
+        f"Remove {account.name}? Their sessions, API token and roles ({', '.join(roles) or 'none'}) will go. "
+        "Their decisions stay.",
+    )
     accounts.remove(db, account)
+    tell(request, note=f"{account.name} was removed.")
     return redirect("/users")

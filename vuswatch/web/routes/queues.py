@@ -8,16 +8,18 @@ from pydantic import Field
 
 from vuswatch.web.access import Curated, Db, User, Viewed
 from vuswatch.web.downloads import ExportFilters, queue_file
-from vuswatch.web.rendering import consequence_words, page, panel_path, redirect, with_query
+from vuswatch.web.forms import LastAction, tell
+from vuswatch.web.rendering import consequence_words, page, panel_path, redirect
 from vuswatch_core.panels.panel import Panel
 from vuswatch_core.priority import status
 from vuswatch_core.ranking.rules import REASONS
-from vuswatch_core.review import accounts, decisions, queue
+from vuswatch_core.review import accounts, decisions, panel_edits, queue
 from vuswatch_core.review.terms import PanelRole, Verb
 from vuswatch_core.store.sql import Connection, Row
 
 router = APIRouter()
 PAGE_ROWS = 50
+NAMED_IN_NOTICE = 3
 CONSEQUENCES = (
     "missense variant",
     "nonsense",
@@ -40,23 +42,15 @@ Back = Annotated[str, Form(alias="next")]
 
 class PageFilters(queue.QueueFilters):
     page: int = Field(default=1, ge=1, le=10**6)
-    done: int | None = None
-    """An action that was just taken."""
 
 
-class NextFilters(PageFilters):
-    after: int
-
-
-def deciding(db: Connection, panel: Panel | None, done: int | None) -> Row:
-    """What the controls for deciding show: whom to assign to, and what was just done."""
+def deciding(db: Connection, panel: Panel | None) -> Row:
+    """What the controls for deciding offer."""
     if not panel:
-        return {"curators": [], "done": None}
+        return {"curators": []}
     return {
         "curators": [account.name for account in accounts.accounts(db) if account.may(panel.name, PanelRole.CURATOR)],
-        "as_of": decisions.latest_release(db),
         "snooze_until": date.today() + decisions.SNOOZE,
-        "done": next(iter(decisions.trail(db, panel.id, action_id=done)), None) if done else None,
     }
 
 
@@ -73,9 +67,9 @@ def _queue(request: Request, db: Connection, panel: Panel | None, filters: PageF
         tally=decisions.tally(db, panel.id) if panel else {},
         consequences=[(name, consequence_words(name)) for name in CONSEQUENCES],
         reasons=[(code, words[:1].upper() + words[1:]) for code, words in REASONS.items()],
-        narrowed=filters.model_dump(exclude_defaults=True, exclude={"state", "sort", "page", "done"}),
+        narrowed=filters.model_dump(exclude_defaults=True, exclude={"state", "sort", "page"}),
         weeks=[(week, week) for week in dict.fromkeys(weeks)][:12],
-        **deciding(db, panel, filters.done),
+        **deciding(db, panel),
     )
 
 
@@ -99,24 +93,16 @@ def panel_export(db: Db, panel: Viewed, filters: Annotated[ExportFilters, Query(
     return queue_file(db, panel, filters, for_excel=True)
 
 
-@router.get("/panels/{panel}/next")
-def next_variant(request: Request, db: Db, panel: Viewed, filters: Annotated[NextFilters, Query()]) -> Response:
-    """The variant after this one on its page of the queue or, if a decision has taken it off, the page's first."""
-    found = queue.page(db, panel, filters, PAGE_ROWS + 1, (filters.page - 1) * PAGE_ROWS)
-    ids = [row["variation_id"] for row in found.rows]
-    place = ids.index(filters.after) + 1 if filters.after in ids else 0
-    number = filters.page + place // PAGE_ROWS
-    path = panel_path(panel.name) + (f"/variants/{ids[place]}" if place < len(ids) else "")
-    return redirect(with_query(path, request.url.query, after=None, page=number if number > 1 else None))
-
-
-def back_to(panel: Panel, target: str, action: int) -> Response:
-    path, _, query = (target or panel_path(panel.name)).partition("?")
-    return redirect(with_query(path, query, done=action))
+def back_to(request: Request, db: Connection, panel: Panel, target: str, action: int) -> Response:
+    """Back to the form's page, which says what was done and offers to undo it."""
+    (done,) = decisions.trail(db, panel.id, action_id=action)
+    tell(request, done=done, names=decisions.variant_names(db, done["variation_ids"][:NAMED_IN_NOTICE]))
+    return redirect(target or panel_path(panel.name))
 
 
 @router.post("/panels/{panel}/decide")
 def decide(
+    request: Request,
     db: Db,
     user: User,
     panel: Curated,
@@ -126,12 +112,24 @@ def decide(
     assignee: Annotated[str, Form()] = "",
     until: Annotated[date | None, Form()] = None,
     as_of: Annotated[int | None, Form()] = None,
+    last_action: LastAction = None,
     back: Back = "",
 ) -> Response:
-    decision = decisions.Decision(verb, variation_ids or [], note, assignee, until, as_of)
-    return back_to(panel, back, decisions.decide(db, panel.id, user.name, decision))
+    decision = decisions.Decision(
+        verb=verb,
+        variation_ids=variation_ids or [],
+        note=note,
+        assignee=assignee,
+        until=until,
+        as_of=as_of,
+        last_action=last_action,
+    )
+    return back_to(request, db, panel, back, decisions.decide(db, panel.id, user.name, decision))
 
 
 @router.post("/panels/{panel}/undo")
-def undo(db: Db, user: User, panel: Curated, number: Annotated[int, Form()], back: Back = "") -> Response:
-    return back_to(panel, back, decisions.undo(db, panel.id, user.name, number))
+def undo(
+    request: Request, db: Db, user: User, panel: Curated, number: Annotated[int, Form()], back: Back = ""
+) -> Response:
+    undoing = panel_edits.undo(db, panel, user.name, number, manages=user.may(panel.name, PanelRole.MANAGER))
+    return back_to(request, db, panel, back, undoing)

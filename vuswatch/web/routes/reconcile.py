@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from vuswatch.web.access import Curated, Db, User, Viewed
 from vuswatch.web.downloads import Format, download
+from vuswatch.web.forms import LastAction
 from vuswatch.web.rendering import page
 from vuswatch.web.routes.panels import PageNumber
 from vuswatch.web.routes.queues import PAGE_ROWS, Back, back_to, deciding
@@ -39,11 +40,7 @@ def list_file(db: Connection, panel: Panel, wanted: ListExport, *, for_excel: bo
 
 
 @router.get("/panels/{panel}/reconcile")
-def reconciled(
-    request: Request, db: Db, panel: Viewed, show: Show = Show.ALL, at: PageNumber = 1, done: int | None = None
-) -> Response:
-    # Read first, so that a release which lands in between counts as unseen.
-    controls = deciding(db, panel, done)
+def reconciled(request: Request, db: Db, panel: Viewed, show: Show = Show.ALL, at: PageNumber = 1) -> Response:
     found = reconcile.reconcile(db, panel)
     chosen = found.only(show)
     rows = list(found.rows(chosen[(at - 1) * PAGE_ROWS : at * PAGE_ROWS]))
@@ -60,7 +57,7 @@ def reconciled(
         how_read=found.how_read(),
         findings=differences.WORDS,
         outcomes=outcome.WORDS,
-        **controls,
+        **deciding(db, panel),
     )
 
 
@@ -71,6 +68,7 @@ def reconciled_file(db: Db, panel: Viewed, wanted: Annotated[ListExport, Query()
 
 @router.post("/panels/{panel}/marks")
 def mark(
+    request: Request,
     db: Db,
     user: User,
     panel: Curated,
@@ -78,7 +76,8 @@ def mark(
     rows: Annotated[list[str] | None, Form()] = None,
     note: Annotated[str, Form()] = "",
     as_of: Annotated[int | None, Form()] = None,
+    last_action: LastAction = None,
     back: Back = "",
 ) -> Response:
-    marking = reconcile.Marking(verb=verb, rows=rows or [], note=note, as_of=as_of)
-    return back_to(panel, back, reconcile.mark(db, panel, user.name, marking))
+    marking = reconcile.Marking(verb=verb, rows=rows or [], note=note, as_of=as_of, last_action=last_action)
+    return back_to(request, db, panel, back, reconcile.mark(db, panel, user.name, marking))

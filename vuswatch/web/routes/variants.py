@@ -8,6 +8,7 @@ from fastapi import APIRouter, HTTPException, Query, Request, Response
 from vuswatch.web import pictures
 from vuswatch.web.access import Db, User, Viewed
 from vuswatch.web.rendering import page, panel_path, redirect, with_query
+from vuswatch.web.routes.places import Place, came_from
 from vuswatch.web.routes.queues import deciding
 from vuswatch_core.clinvar.names import parse
 from vuswatch_core.errors import UserError
@@ -55,7 +56,7 @@ def _how_it_was_found(db: Connection, asked: str, variation_id: int) -> str | No
 
 
 def _variant(
-    request: Request, db: Connection, user: Account, panel: Panel | None, identifier: str, done: int | None
+    request: Request, db: Connection, user: Account, panel: Panel | None, identifier: str, place: Place
 ) -> Response:
     variation_id = found_variant(db, identifier)
     if identifier != str(variation_id):
@@ -72,20 +73,21 @@ def _variant(
         variant=variant,
         translated=translated,
         panels=panels,
-        **deciding(db, panel, done),
+        **deciding(db, panel),
+        origin=came_from(request, db, panel, place, variation_id),
     )
 
 
 @router.get("/variants/{identifier}")
 def variant(request: Request, db: Db, user: User, identifier: str) -> Response:
-    return _variant(request, db, user, None, identifier, None)
+    return _variant(request, db, user, None, identifier, Place())
 
 
 @router.get("/panels/{panel}/variants/{identifier}")
 def panel_variant(
-    request: Request, db: Db, user: User, panel: Viewed, identifier: str, done: int | None = None
+    request: Request, db: Db, user: User, panel: Viewed, identifier: str, place: Annotated[Place, Query()]
 ) -> Response:
-    return _variant(request, db, user, panel, identifier, done)
+    return _variant(request, db, user, panel, identifier, place)
 
 
 def _gene(request: Request, db: Connection, panel: Panel | None, symbol: str, direction: Direction) -> Response:
