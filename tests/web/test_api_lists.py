@@ -74,3 +74,12 @@ def test_every_name_gets_its_result_in_order(client, week, act_as):
     assert (len(many), many[0]["variant"]["score"]) == (1000, 0.05)
     assert client.post("/api/lookup", json={"names": ["1"] * 1001}).status_code == 422
     assert client.post("/api/lookup", json={"names": ["1"], "build": "T2T"}).status_code == 400
+
+
+def test_a_replacement_is_in_the_trail_and_can_be_undone(client, db, panel):
+    client.headers["Authorization"] = f"Bearer {accounts.replace_token(db, accounts.owner(db))}"
+    client.put("/api/panels/heart/list", json={"genes": ["GENE2"]})
+    (action,) = client.get("/api/panels/heart/actions").json()["items"]
+    assert (action["actor"], action["note"]) == ("admin", "Removed 1 row: GENE1\nAdded 1 row: GENE2")
+    assert client.post(f"/api/panels/heart/actions/{action['id']}/undo").json()["verb"] == "undo"
+    assert client.get("/api/panels/heart").json()["genes"] == ["GENE1"]

@@ -1,27 +1,34 @@
 """In Chromium: a curator keeps her place and her work, and a form takes effect once, on what she saw."""
 
+import select
 import shutil
 import socket
+import socketserver
+import ssl
+import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 
 import pytest
 import uvicorn
 from aiosmtpd.controller import Controller
 from playwright.sync_api import expect, sync_playwright
 
+from tests.support.lab_list import reconciled, upload
 from tests.support.releases import sub, text
 from tests.support.review import add_panel, ids
 from vuswatch.web.app import create_app
 from vuswatch.web.routes import places, queues
+from vuswatch.web.settings import WebSettings
 from vuswatch_core.alerts import channels, history
 from vuswatch_core.panels.editing import Edit
 from vuswatch_core.panels.panel import entries, get
-from vuswatch_core.review import accounts, decisions, panel_edits
+from vuswatch_core.review import accounts, decisions, panel_edits, reconcile
 from vuswatch_core.review.decisions import Decision
-from vuswatch_core.review.terms import Secret, Verb
+from vuswatch_core.review.terms import MarkVerb, Secret, Verb
 
 SUBS = [sub(n, n, summary=text(1 - n / 20)) for n in range(1, 9)]
 expect.set_options(timeout=30_000)
@@ -34,9 +41,9 @@ def browser():
 
 
 @contextmanager
-def served(store):
+def served(store, **settings):
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        server = uvicorn.Server(uvicorn.Config(create_app(store), log_config=None))
+        server = uvicorn.Server(uvicorn.Config(create_app(store, WebSettings(**settings)), log_config=None))
         thread = threading.Thread(target=server.run, args=[[listener]])
         thread.start()
         try:
@@ -266,3 +273,76 @@ def test_a_sample_goes_through_a_mail_server_or_looks_like_a_failure(page, db):
     expect(page.get_by_role("dialog")).to_contain_text(channels.listed(db, panel)[0]["label"])
     click(page, button(page.get_by_role("dialog"), "Remove"))
     assert channels.listed(db, panel) == []
+
+
+def test_the_lab_list_is_followed_and_a_colleagues_mark_is_not_overridden(heart, page, db):
+    lab = upload(db, "A1,3,VUS,2023-01-20", "A2,6,VUS,2023-01-20")
+    first, _ = reconciled(db)
+    page.goto("/panels/lab/reconcile")
+    reconcile.mark(db, lab, "ben", reconcile.Marking(verb=MarkVerb.MARK, rows=[first["row_id"]], note="Amended"))
+    keys(page, *"jm")
+    expect(page.get_by_role("alert")).to_contain_text(f"ben dealt with (row {first['row_id']}): Amended")
+    assert decisions.count(db, lab.id) == 1
+    _, second = reconciled(db)
+    click(page, page.locator("[data-open]").first)
+    go(page, "n")
+    assert f"/variants/{second['variation_id']}?show=all" in page.url
+
+
+def test_a_snooze_ends_at_midnight(heart, browser, store, db):
+    """The database's clock can't be set, so its time zone is: to just before midnight, and then to just after."""
+    now = datetime.now(UTC)
+    midnight = (now + timedelta(days=1)).replace(hour=0, minute=0, second=0, microsecond=0)
+    decisions.decide(db, heart.id, "ben", Decision(Verb.SNOOZE, [2]))
+    db.execute("update decision set snoozed_until = %s", [midnight.date()])
+    key = accounts.issue(db, accounts.owner(db), Secret.LINK)
+    for minutes, tab, words in [(-5, "snoozed", "until"), (1, "returned", "Its snooze ended on")]:
+        ahead = (midnight - now) // timedelta(minutes=1) + minutes
+        zone = f"LAB{'-' if ahead > 0 else '+'}{abs(ahead) // 60}:{abs(ahead) % 60:02}"
+        db.execute(f"alter database {db.info.dbname} set timezone = '{zone}'")
+        with served(store) as port, browser.new_context() as context:
+            page = context.new_page()
+            page.goto(f"http://127.0.0.1:{port}/sign-in?key={key}&next=/panels/heart?state={tab}")
+            expect(page.locator("[data-row]")).to_contain_text([f"{words} {midnight.date()}"])
+
+
+class Relay(socketserver.BaseRequestHandler):
+    """A proxy that ends TLS and adds no header, which tells the app the least."""
+
+    def handle(self):
+        with (
+            suppress(OSError),
+            self.server.tls.wrap_socket(self.request, server_side=True) as outer,
+            socket.create_connection(("127.0.0.1", self.server.app_port)) as inner,
+        ):
+            while data := (source := select.select([outer, inner], [], [])[0][0]).recv(2**16):
+                (inner if source is outer else outer).sendall(data)
+
+
+def test_signing_in_behind_a_tls_proxy(heart, browser, store, db, tmp_path):
+    pem = tmp_path / "localhost.pem"
+    make = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost"
+    subprocess.run([*make.split(), "-keyout", pem, "-out", pem], check=True, capture_output=True)
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Relay) as proxy:
+        proxy.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        proxy.tls.load_cert_chain(pem)
+        public = f"https://localhost:{proxy.server_address[1]}"
+        threading.Thread(target=proxy.serve_forever).start()
+        try:
+            with (
+                served(store, public_url=public) as proxy.app_port,
+                browser.new_context(ignore_https_errors=True) as context,
+            ):
+                page = context.new_page()
+                page.goto(f"{public}/panels/heart/variants/2")
+                key = accounts.issue(db, accounts.owner(db), Secret.LINK)
+                page.get_by_label("Sign-in link").fill(f"{public}/sign-in?key={key}")
+                go(page, "Enter")
+                go(page, "t")
+                assert (page.url, ids(db, heart, state="taken")) == (f"{public}/panels/heart/variants/2", [2])
+                assert [cookie["secure"] for cookie in context.cookies()] == [True]
+                page.goto(f"{public}/users")
+                click(page, button(page, "New sign-in link"))
+                expect(page.locator("#secret")).to_contain_text(f"{public}/sign-in?key=")
+        finally:
+            proxy.shutdown()

@@ -18,6 +18,7 @@ _IN_THE_APP = {
     r"give --build GRCh37 or --build GRCh38": "choose it in “Build of positions”, under “How to read it”",
     r"choose one with --panelapp ID": "give one's number in “PanelApp panel”, under “How to read it”",
     r" in --genes": "",
+    r": reconcile again, and give .*": "",
     r": (change it with|see) `vuswatch [^`]*`": "",
 }
 """Advice for the command line, and what a page says in its place."""

@@ -296,7 +296,7 @@ def _chosen(compared: Sequence[Compared], names: Sequence[str]) -> list[Compared
     if not all(name in by_name for name in wanted):
         # What was given is not repeated, since it may be a case number.
         place = next(place for place, name in enumerate(wanted, 1) if name not in by_name)
-        raise UserError(
+        raise StaleError(
             f"row {place} of those given is not on the list, which may have been replaced: "
             "reconcile again, and give its row_id or its VariationID"
         )
