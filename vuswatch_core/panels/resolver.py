@@ -181,7 +181,9 @@ class _Case:
                 yield f"ClinVar doesn't list {_in_words(part)} for it"
         if fit.note:
             yield fit.note
-        if variant.row["withdrawn"] and variant.row["heir"] == variant.variation_id:
+        if variant.row["heir"] != variant.variation_id:
+            yield f"ClinVar has merged {variant.variation_id} into {variant.row['heir']}, or moved its calls there"
+        elif variant.row["withdrawn"]:
             yield "ClinVar has withdrawn it"
 
     def _not_found(self, lookup: Lookup) -> Resolution:

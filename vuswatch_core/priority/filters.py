@@ -51,6 +51,10 @@ class View:
     threshold: float = HIGH
     state: DecisionState = DecisionState.ALL
     assignee: str | None = None
+    with_decided: bool = False
+    """All its variants include those that it decided on, even if they are no longer ranked or watched."""
+    scores_as_shown: bool = False
+    """A filter on a score goes by the two decimals that a page shows."""
 
 
 class Filters(BaseModel):
@@ -80,7 +84,7 @@ class Filters(BaseModel):
     @property
     def asks_about_ranking(self) -> bool:
         """Whether there is a filter that only a ranked variant can pass."""
-        of_any_variant = {"direction", "gene", "consequence", "sort"}
+        of_any_variant = {"direction", "gene", "consequence", "status", "stars", "sort"}
         given = (getattr(self, name) for name in Filters.model_fields if name not in of_any_variant)
         return self.points is not None or any(value and value is not Lof.HIDE for value in given)
 

@@ -6,7 +6,7 @@ read in the order that was asked for, until the page is full.
 
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from typing import Generic, TypeVar
 
@@ -19,7 +19,7 @@ from vuswatch_core.panels.panel import Panel
 from vuswatch_core.priority.filters import DecisionState, Filters, Sort, View
 from vuswatch_core.priority.row import QueueRow, queue_row
 from vuswatch_core.priority.upgrade import ensure_outlooks
-from vuswatch_core.ranking.rules import Direction
+from vuswatch_core.ranking.rules import HIGH, Direction
 from vuswatch_core.store.sql import Connection, Row, one, queries, stream
 
 _SQL = queries(__file__)
@@ -53,6 +53,13 @@ def one_snapshot(connection: Connection) -> Iterator[None]:
         yield
 
 
+def _lowest_shown_as(score: float | None, threshold: float) -> float | None:
+    """Pages round a score to two decimals, but never up to the threshold."""
+    if not score or round(score, 2) != score:
+        return score
+    return max(score - 0.005, threshold if score >= threshold else 0)
+
+
 def _parameters(connection: Connection, filters: Filters, view: View) -> Row:
     """The values of the `passing` query. A filter that is null is not applied."""
     genes = known_genes(connection, filters.gene)
@@ -65,9 +72,12 @@ def _parameters(connection: Connection, filters: Filters, view: View) -> Row:
         "state": view.state,
         "assignee": None if unassigned else view.assignee,
         "unassigned": unassigned,
+        "with_decided": view.with_decided and view.state is DecisionState.ALL,
     }
+    if view.scores_as_shown:
+        parameters |= {name: _lowest_shown_as(parameters[name], view.threshold) for name in ("score", "pooled")}
     parameters |= dict.fromkeys(["watched_gene_sets", "watched_variants", "named_genes", "decided_variants", "limit"])
-    parameters |= dict.fromkeys(["section", "scored", "changed_on", "with_stars"])
+    parameters |= dict.fromkeys(["section", "scored", "changed_on", "flagged_on", "with_stars", "kept_variants"])
     parameters |= one(connection, _SQL["gene_sets"], parameters) | {"hidden_variants": []}
     if view.panel_id:
         parameters |= one(connection, _SQL["watched"], parameters)
@@ -89,10 +99,18 @@ def _ids(connection: Connection, query: str, parameters: Row) -> list[int]:
 
 
 def _unranked_ids(connection: Connection, filters: Filters, parameters: Row) -> list[int]:
-    return [] if filters.asks_about_ranking else _ids(connection, "unranked", parameters)
+    ids = [] if filters.asks_about_ranking else _ids(connection, "unranked", parameters)
+    if not filters.status and not filters.stars:
+        return ids
+    statuses = {variation_id: _status_of_unranked(connection, variation_id) for variation_id in ids}
+    return [
+        variation_id
+        for variation_id, found in statuses.items()
+        if filters.status in (None, found["status"]) and found["stars"] >= (filters.stars or 0)
+    ]
 
 
-def _sections(connection: Connection, sort: Sort) -> list[Row]:
+def _sections(connection: Connection, sort: Sort, threshold: float) -> list[Row]:
     """No one index gives most orders, so they are read in sections, each of which an index does give.
 
     A section is some values for the `passing` query. A later one is read only if the page is not full yet.
@@ -108,6 +126,11 @@ def _sections(connection: Connection, sort: Sort) -> list[Row]:
             return [{"section": "pooled"}, *({"section": "not_pooled", **ties} for ties in _TIES)]
         case Sort.POINTS:
             return [{"section": "with_points"}, *({"section": "no_points", **ties} for ties in _TIES)]
+        case Sort.NEWEST | Sort.OLDEST if threshold != HIGH:
+            dates = [day["release_date"] for day in connection.execute(_SQL["release_dates"])]
+            by_date = sorted(dates, reverse=sort is Sort.NEWEST)
+            sections = [*({"flagged_on": day} for day in by_date), {"section": "not_flagged"}]
+            return [{"sort": Sort.SCORE, **section, **ties} for section in sections for ties in _TIES]
         case Sort.NEWEST | Sort.OLDEST:
             return [{"section": "flagged"}, *({"section": "not_flagged", **ties} for ties in _TIES)]
         case Sort.CHANGED:
@@ -121,7 +144,7 @@ def _sections(connection: Connection, sort: Sort) -> list[Row]:
 
 def _first_ids(connection: Connection, parameters: Row, wanted: int) -> list[int]:
     ids: list[int] = []
-    for section in _sections(connection, parameters["sort"]):
+    for section in _sections(connection, parameters["sort"], parameters["threshold"]):
         if len(ids) < wanted:
             ids += _ids(connection, "passing", parameters | section | {"limit": wanted - len(ids)})
     return ids
@@ -156,13 +179,28 @@ def page(connection: Connection, filters: Filters, view: View, limit: int, offse
         parameters = _parameters(connection, filters, view)
         few = _few_pass(connection, parameters)
         connection.execute(_SQL["planner_settings"], {"in_index_order": not few})
-        if few:
-            ids = _ids(connection, "passing", parameters) + _unranked_ids(connection, filters, parameters)
-        else:
-            ids = _first_ids(connection, parameters, end + 1)
+        ids = _ids(connection, "passing", parameters) if few else _first_ids(connection, parameters, end + 1)
+        if few or len(ids) <= end:
+            ids += _unranked_ids(connection, filters, parameters)
         connection.execute(_SQL["planner_settings"], {"in_index_order": True})
         rows = list(_rows(connection, ids[offset:end], parameters, offset + 1))
     return Page(rows=rows, more=len(ids) > end, total=len(ids) if few or len(ids) <= end else None)
+
+
+def count_by_decision(connection: Connection, filters: Filters, view: View) -> dict[str, int]:
+    """Of the variants that the panel decided on, how many pass the filters: by state, and as `returned`."""
+    with one_snapshot(connection):
+        parameters = _parameters(connection, filters, replace(view, state=DecisionState.ALL, with_decided=False))
+        parameters |= one(connection, _SQL["decided"], parameters) | {"watched_gene_sets": None, "sort": None}
+        connection.execute(_SQL["planner_settings"], {"in_index_order": False})
+        # With no filter, every one of them passes.
+        unfiltered = (
+            filters.model_dump(include=set(Filters.model_fields) - {"direction", "sort"}, exclude_defaults=True) == {}
+        )
+        ids = set(parameters["decided_variants"]) - set(parameters["hidden_variants"])
+        if not unfiltered:
+            ids = {*_ids(connection, "passing", parameters), *_unranked_ids(connection, filters, parameters)}
+        return one(connection, _SQL["count_by_decision"], parameters | {"chosen": list(ids)})
 
 
 def listed(

@@ -3,8 +3,23 @@ select case when %(gene)s::text[] <> '{}' then array(select gene_set from gene_s
        (select id from active_model) as model;
 
 -- name: watched
-select array(select gene_set from gene_set join watched_gene using (gene) where panel_id = %(panel)s) as watched_gene_sets,
-       array(select variation_id from watched_variant where panel_id = %(panel)s) as watched_variants,
+-- Variants that the panel decided on are kept among all its variants, whether or not it still watches them.
+with kept as (
+    select variation_id from current_decision
+    where %(with_decided)s and panel_id = %(panel)s and (state <> 'open' or assignee is not null or returned_for is not null)
+)
+select array(table kept) as kept_variants,
+       array(select gene_set from gene_set join watched_gene using (gene) where panel_id = %(panel)s) as watched_gene_sets,
+       array(
+           select variation_id from watched_variant where panel_id = %(panel)s
+           union all
+           select variation_id from kept
+           where not exists (
+               select from watched_gene
+               where panel_id = %(panel)s
+                 and gene in (select unnest(listed_genes(genes)) from variant where variation_id = kept.variation_id)
+           )
+       ) as watched_variants,
        array(select symbol from panel_entry where panel_id = %(panel)s and symbol is not null) as named_genes,
        array(
            select variation_id from current_decision
@@ -32,7 +47,12 @@ select set_config('cpu_tuple_cost', '0.2', true), set_config('max_parallel_worke
 select p.variation_id, p.score
 from priority p
 left join active_pooled w on w.variation_id = p.variation_id,
-lateral (select case %(direction)s when 'pathogenic' then w.pooled_score else w.pooled_benign end as score) pooled
+lateral (select case %(direction)s when 'pathogenic' then w.pooled_score else w.pooled_benign end as score) pooled,
+lateral (
+    select case when %(threshold)s::real = 0.8::real then first_flagged
+                when first_flagged is not null or p.score >= %(threshold)s::real
+                then flagged_at_threshold(%(threshold)s::real, first_flagged, stored_reasons, standing, votes, voters) end as day
+) flagged
 where direction = %(direction)s
   and (%(gene_sets)s::text[] is null or gene_set = any(%(gene_sets)s))
   and (%(decided_variants)s::integer[] is null or p.variation_id = any(%(decided_variants)s))
@@ -47,7 +67,12 @@ where direction = %(direction)s
   and (%(pooled)s::real is null or pooled.score >= %(pooled)s::real)
   and (%(outlook)s::real is null or outlook >= %(outlook)s::real)
   and (%(points)s::smallint is null or points_towards >= %(points)s::smallint)
-  and (%(flagged_since)s::date is null or first_flagged >= %(flagged_since)s)
+  and (%(flagged_since)s::date is null or flagged.day >= %(flagged_since)s)
+  and (%(flagged_on)s::date is null or flagged.day = %(flagged_on)s)
+  -- This follows from the two above, and lets indexes find the rows whose date at another threshold is worth working out.
+  and (coalesce(%(flagged_on)s::date, %(flagged_since)s::date) is null or %(threshold)s::real = 0.8::real
+       or first_flagged >= coalesce(%(flagged_on)s::date, %(flagged_since)s::date)
+       or p.score >= %(threshold)s::real and evidence_changed >= coalesce(%(flagged_on)s::date, %(flagged_since)s::date))
   and (%(changed_since)s::date is null or evidence_changed >= %(changed_since)s)
   and case when %(labs)s::integer is null then true
            when %(labs)s = 1 then p.score >= %(threshold)s::real
@@ -64,8 +89,8 @@ where direction = %(direction)s
           when 'one_high_lab' then p.score >= %(threshold)s::real and (votes[2] >= %(threshold)s::real) is not true
                                    and (overruled_by is null or standing >= %(threshold)s::real)
           when 'not_high' then (standing >= %(threshold)s::real) is not true
-          when 'flagged' then first_flagged is not null
-          when 'not_flagged' then first_flagged is null
+          when 'flagged' then flagged.day is not null
+          when 'not_flagged' then flagged.day is null
           when 'with_points' then points_towards is not null
           when 'no_points' then points_towards is null
           when 'pooled' then pooled.score is not null
@@ -80,8 +105,8 @@ order by
     case when %(sort)s = 'pooled' and %(section)s is distinct from 'not_pooled' then pooled.score end desc,
     case when %(sort)s = 'points' and %(section)s is null then points_towards is null end,
     case when %(sort)s = 'points' and %(section)s is distinct from 'no_points' then points_towards end desc,
-    case when %(sort)s = 'newest' then first_flagged when %(sort)s = 'changed' then evidence_changed end desc nulls last,
-    case when %(sort)s = 'oldest' then first_flagged end,
+    case when %(sort)s = 'newest' then flagged.day when %(sort)s = 'changed' then evidence_changed end desc nulls last,
+    case when %(sort)s = 'oldest' then flagged.day end,
     case when %(sort)s = 'stars' then stars end desc,
     case when %(sort)s = 'gene' and %(section)s is null then (gene = any(%(named_genes)s)) is not true end,
     case when %(sort)s = 'gene' then gene end,
@@ -99,8 +124,8 @@ select distinct release_date from release order by release_date desc;
 -- name: unranked
 -- Variants that a panel decided on stay in its lists when they leave the table.
 select variation_id
-from unnest(%(decided_variants)s::integer[]) variation_id
-left join variant v using (variation_id)
+from unnest(coalesce(%(decided_variants)s::integer[], %(kept_variants)s::integer[])) decided (variation_id)
+left join lateral (select * from known_variant k where k.variation_id = decided.variation_id limit 1) v using (variation_id)
 where not exists (select from priority p where p.variation_id = v.variation_id and direction = %(direction)s)
   and (%(gene)s::text[] = '{}' or listed_genes(v.genes) && %(gene)s)
   and (%(consequence)s::text is null or consequence = %(consequence)s)
@@ -108,9 +133,18 @@ where not exists (select from priority p where p.variation_id = v.variation_id a
 order by variation_id
 limit %(limit)s
 
+-- name: count_by_decision
+select count(*) filter (where state = 'taken') as taken, count(*) filter (where state = 'snoozed') as snoozed,
+       count(*) filter (where state = 'dismissed') as dismissed, count(returned_for) as returned
+from current_decision
+where panel_id = %(panel)s and variation_id = any(%(chosen)s::integer[]);
+
 -- name: details
 -- Of two columns with one name, the later is the one that is read.
 select p.*, chosen.variation_id, %(direction)s::text as direction, coalesce(p.reasons, '{}') as reasons,
+       case when %(threshold)s::real = 0.8::real then first_flagged
+            when first_flagged is not null or p.score >= %(threshold)s::real
+            then flagged_at_threshold(%(threshold)s::real, first_flagged, stored_reasons, standing, votes, voters) end as first_flagged,
        v.gene, v.name, v.consequence, v.rsid, v.grch38, v.grch37, v.clingen_id,
        (select json_agg(json_build_object(
                    'call', format('%%s: %%s (%%s)', submitter, classification, coalesce(to_char(last_evaluated, 'YYYY-MM-DD'), 'undated')),
@@ -130,7 +164,7 @@ select p.*, chosen.variation_id, %(direction)s::text as direction, coalesce(p.re
 from unnest(%(chosen)s::integer[]) with ordinality chosen (variation_id, place)
 left join lateral (select * from priority where variation_id = chosen.variation_id and direction = %(direction)s limit 1) p on true
 left join active_pooled w on w.variation_id = chosen.variation_id
-left join variant v on v.variation_id = chosen.variation_id
+left join lateral (select * from known_variant where variation_id = chosen.variation_id limit 1) v on true
 left join current_decision d on d.panel_id = %(panel)s and d.variation_id = chosen.variation_id
 order by place;
 

@@ -67,6 +67,7 @@ def changes(
     genes: Sequence[str] = (),
     panel: Panel | None = None,
     limit: int | None = None,
+    offset: int = 0,
 ) -> Generator[Row, None, None]:
     """What the releases of that date changed; by default, the one loaded last.
 
@@ -76,11 +77,11 @@ def changes(
     if release_date and not releases:
         raise UserError(f"no release dated {release_date} was loaded: `vuswatch releases` lists them")
     chosen = chosen_variants(connection, genes, panel)
-    parameters = {"releases": releases, "chosen": chosen, "limit": limit, "variant": None}
+    parameters = {"releases": releases, "chosen": chosen, "limit": limit, "offset": offset, "variant": None}
     return stream(connection, _SQL["changes"], parameters)
 
 
 def history(connection: Connection, variation_id: int) -> list[Row]:
     """Every change to the submissions that this variant has or had, oldest first."""
-    parameters = {"variant": variation_id, "releases": None, "chosen": None, "limit": None}
+    parameters = {"variant": variation_id, "releases": None, "chosen": None, "limit": None, "offset": 0}
     return connection.execute(_SQL["changes"], parameters).fetchall()

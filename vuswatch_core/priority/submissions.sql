@@ -13,7 +13,7 @@ where release_date = %(date)s or %(date)s::date is null and id = (select max(id)
 
 -- name: changes
 -- The changes of some releases, or else of one variant. PostgreSQL drops the branch whose value is null.
-select release_date, c.kind as change, c.scv, c.variation_id, v.gene, c.fields,
+select release_date, c.kind as change, c.scv, c.variation_id, v.gene, v.name, c.fields,
        coalesce(after.row, c.before) ->> 'submitter' as submitter,
        after.row ->> 'classification' as classification,
        after.row ->> 'summary' as summary,
@@ -27,7 +27,7 @@ from (
         where release_id = any(%(releases)s::integer[]) and %(releases)s is not null
           and (%(chosen)s::integer[] is null or variation_id = any(%(chosen)s) or former_variation_id = any(%(chosen)s))
         order by release_id, variation_id, scv
-        limit %(limit)s
+        limit %(limit)s offset %(offset)s
     )
     union all
     select * from (
@@ -45,7 +45,7 @@ from (
     where %(variant)s::integer is not null
 ) c
 join release on release.id = c.release_id
-left join lateral (select gene from known_variant where variation_id = c.variation_id limit 1) v on true,
+left join lateral (select gene, name from known_variant where variation_id = c.variation_id limit 1) v on true,
 lateral (
     -- What a change led to is what the next change replaced or, if there was none, the current row.
     select case when c.kind <> 'removed' then coalesce(

@@ -14,8 +14,9 @@ SQL = queries(__file__)
 
 def dossier(connection: Connection, variation_id: int, panel: Panel | None = None) -> Row:
     """What `show` gives, with the PMIDs that its last change brought and, in a panel, the decision and its trail."""
-    variant = variants.describe(connection, variation_id, panel.threshold if panel else HIGH)
-    parameters = {"variant": variation_id}
+    threshold = panel.threshold if panel else HIGH
+    variant = variants.describe(connection, variation_id, threshold)
+    parameters = {"variant": variation_id, "threshold": threshold}
     earlier = {pmid for row in connection.execute(SQL["earlier"], parameters) for pmid in novelty.pmids(row)}
     cited = {pmid for submission in variant["submissions"] for pmid in novelty.pmids(submission)}
     summaries = (submission["summary"] for submission in variant["submissions"])

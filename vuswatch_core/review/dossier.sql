@@ -18,7 +18,10 @@ select scv from submission s join release r on r.id = s.added_in
 where variation_id = %(variant)s and not baseline and r.id >= (select id from last_release);
 
 -- name: flagged
-select first_flagged, evidence_changed from priority where variation_id = %(variant)s and direction = 'pathogenic';
+select case when %(threshold)s::real = 0.8::real then first_flagged
+            else flagged_at_threshold(%(threshold)s::real, first_flagged, stored_reasons, standing, votes, voters) end as first_flagged,
+       evidence_changed
+from priority where variation_id = %(variant)s and direction = 'pathogenic';
 
 -- name: watching
 select name from panel where id in (

@@ -2,7 +2,7 @@
 
 from collections.abc import Generator
 from contextlib import closing
-from typing import IO
+from typing import IO, ClassVar
 
 from pydantic import Field
 
@@ -18,12 +18,20 @@ from vuswatch_core.store.sql import Connection, Row
 class QueueFilters(Filters):
     state: DecisionState = Field(default=DecisionState.OPEN, description="In a panel: where its decision stands.")
     assignee: str | None = Field(default=None, description="In a panel: a user's name, or `nobody`.")
+    scores_as_shown: ClassVar[bool] = False
 
 
 def view(panel: Panel | None, filters: QueueFilters) -> View:
     if not panel:
-        return View()
-    return View(panel_id=panel.id, threshold=panel.threshold, state=filters.state, assignee=filters.assignee)
+        return View(scores_as_shown=filters.scores_as_shown)
+    return View(
+        panel_id=panel.id,
+        threshold=panel.threshold,
+        state=filters.state,
+        assignee=filters.assignee,
+        with_decided=True,
+        scores_as_shown=filters.scores_as_shown,
+    )
 
 
 def page(
@@ -31,6 +39,11 @@ def page(
 ) -> listing.Page[QueueRow]:
     recheck_decisions(connection)
     return listing.page(connection, filters, view(panel, filters), limit, offset)
+
+
+def tab_counts(connection: Connection, panel: Panel, filters: QueueFilters) -> dict[str, int]:
+    """How many variants pass the filters in each state that a decision gives."""
+    return listing.count_by_decision(connection, filters, view(panel, filters))
 
 
 def rows(

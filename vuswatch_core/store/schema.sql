@@ -214,6 +214,19 @@ create unique index job_key on job (kind, key) where fence = 0;
 create table worker (name text primary key, seen_at timestamptz not null);
 create view live_worker as select * from worker where seen_at > now() - interval '20 seconds';
 
+-- Where `serve` last listened. Links lead there, unless VUSWATCH_PUBLIC_URL is set.
+create table served_at (single boolean primary key default true check (single), url text not null);
+
+-- What the process that `serve` starts for the jobs is doing, and what an administrator has asked of it.
+create table background_work (
+    single boolean primary key default true check (single),
+    request jsonb,        -- a release to load; it stays until that has ended
+    step text,            -- such as Downloading or Scoring; null while there is nothing to do
+    share_done real,
+    load_problem text,    -- why the last request failed
+    scoring_problem text  -- why the jobs can't be run
+);
+
 -- It has a row while scoring jobs wait for a model that is away or can't be loaded.
 create table scoring_outage (
     single boolean primary key default true check (single),
@@ -404,6 +417,21 @@ create index candidate_stars on candidate (stars) where stars <> 1;
 create index candidate_consequence on candidate (consequence) where consequence <> 'missense variant';
 create index candidate_status on candidate (status) where status <> 'VUS';
 create index candidate_lof_doubt on candidate (lof_doubt) where lof_doubt is not null;
+
+-- When a row of `priority` was first flagged, for a panel whose threshold is not the 0.8 that `first_flagged` goes by.
+-- A vote dates from the release that last changed its submission.
+create function flagged_at_threshold(
+    threshold real, first_flagged date, reasons text[], standing real, votes real[], voters text[]
+) returns date
+language sql stable parallel safe
+return least(
+    case when reasons <> '{}' or threshold < 0.8::real then first_flagged end,
+    case when standing >= threshold then (
+        select min((select (select release_date from release where id = changed_in) from submission where scv = voter collate "C"))
+        from unnest(votes, voters) cast_vote (vote, voter)
+        where vote >= threshold
+    ) end
+);
 
 -- The prioritization table: the rows of `ranking`, and the candidates that have none there.
 -- The branches have no conditions of their own, since only then can PostgreSQL merge their indexes in order.

@@ -40,7 +40,12 @@ CONSEQUENCES = (
 Back = Annotated[str, Form(alias="next")]
 
 
+class PageExport(ExportFilters):
+    scores_as_shown = True
+
+
 class PageFilters(queue.QueueFilters):
+    scores_as_shown = True
     page: int = Field(default=1, ge=1, le=10**6)
 
 
@@ -64,7 +69,7 @@ def _queue(request: Request, db: Connection, panel: Panel | None, filters: PageF
         panel,
         found=found,
         filters=filters,
-        tally=decisions.tally(db, panel.id) if panel else {},
+        tally=queue.tab_counts(db, panel, filters) if panel else {},
         consequences=[(name, consequence_words(name)) for name in CONSEQUENCES],
         reasons=[(code, words[:1].upper() + words[1:]) for code, words in REASONS.items()],
         narrowed=filters.model_dump(exclude_defaults=True, exclude={"state", "sort", "page"}),
@@ -84,12 +89,12 @@ def panel_queue(request: Request, db: Db, panel: Viewed, filters: Annotated[Page
 
 
 @router.get("/export")
-def whole_export(db: Db, filters: Annotated[ExportFilters, Query()]) -> Response:
+def whole_export(db: Db, filters: Annotated[PageExport, Query()]) -> Response:
     return queue_file(db, None, filters, for_excel=True)
 
 
 @router.get("/panels/{panel}/export")
-def panel_export(db: Db, panel: Viewed, filters: Annotated[ExportFilters, Query()]) -> Response:
+def panel_export(db: Db, panel: Viewed, filters: Annotated[PageExport, Query()]) -> Response:
     return queue_file(db, panel, filters, for_excel=True)
 
 

@@ -9,7 +9,7 @@ from vuswatch.web import pictures
 from vuswatch.web.access import Db, User, Viewed
 from vuswatch.web.rendering import page, panel_path, redirect, with_query
 from vuswatch.web.routes.places import Place, came_from
-from vuswatch.web.routes.queues import deciding
+from vuswatch.web.routes.queues import PAGE_ROWS, deciding
 from vuswatch_core.clinvar.names import parse
 from vuswatch_core.errors import UserError
 from vuswatch_core.panels import resolver
@@ -17,6 +17,7 @@ from vuswatch_core.panels.entries import Kind, entry
 from vuswatch_core.panels.gene_resolver import known_genes
 from vuswatch_core.panels.panel import Panel
 from vuswatch_core.priority import listing, residues
+from vuswatch_core.priority.chosen import chosen_variants
 from vuswatch_core.priority.filters import DecisionState
 from vuswatch_core.ranking.rules import Direction
 from vuswatch_core.review import dossier, queue
@@ -100,6 +101,7 @@ def _gene(request: Request, db: Connection, panel: Panel | None, symbol: str, di
     link = f"{panel_path(panel.name) if panel else ''}/variants/"
     classified = residues.along_protein(db, own[0]["gene"]) if own else {}
     counts, sampled = listing.histogram(db, filters, view, pictures.BINS)
+    in_clinvar = [] if found.rows else sorted(chosen_variants(db, [symbol], None) or ())
     return page(
         request,
         db,
@@ -112,6 +114,8 @@ def _gene(request: Request, db: Connection, panel: Panel | None, symbol: str, di
         protein=pictures.protein_scores(own, view.threshold, direction, link),
         distribution=pictures.score_histogram(counts, view.threshold, direction),
         sampled=sampled,
+        in_clinvar=len(in_clinvar),
+        others=listing.rows_of(db, in_clinvar[:PAGE_ROWS], direction),
     )
 
 
