@@ -97,7 +97,7 @@ def paths(db: Connection, panels: list[Panel], gene: str, rare: str) -> Iterator
 
 @contextmanager
 def served() -> Iterator[str]:
-    command = [sys.executable, "-m", "vuswatch", "serve", "--port", "0"]
+    command = [sys.executable, "-m", "vuswatch", "serve", "--port", "0", "--no-jobs"]
     settings = {"VUSWATCH_REQUESTS_PER_MINUTE": "1000000", "VUSWATCH_PUBLIC_URL": "", "VUSWATCH_LOG_LEVEL": "warning"}
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=os.environ | settings) as server:
         assert server.stdout

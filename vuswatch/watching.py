@@ -59,9 +59,9 @@ def catch_up(steps: Pipeline, failure: Exception) -> None:
             steps.settle_model()
             steps.finish()
 
-    _attempt("telling the panels", steps.tell_panels)
+    attempt("telling the panels", steps.tell_panels)
     if steps.scoring.score and steps.scoring.wait and not Settings().broker_url:
-        _attempt("scoring", score)
+        attempt("scoring", score)
 
 
 def log_reporter() -> Reporter:
@@ -110,7 +110,8 @@ def _start(steps: Pipeline) -> None:
         steps.scoring = replace(steps.scoring, model=None)
 
 
-def _attempt(what: str, step: Callable[[], object]) -> Exception | None:
+def attempt(what: str, step: Callable[[], object]) -> Exception | None:
+    """Gives what went wrong, which is logged already."""
     try:
         step()
     except (UserError, OutageError, psycopg.OperationalError, OSError) as error:
@@ -134,7 +135,7 @@ def watch(steps: Pipeline, wanted: Wanted, options: Options, hours: float) -> No
     due, failures = time.monotonic() if hours else math.inf, 0
     while True:
         if time.monotonic() >= due:
-            error = _attempt("check", check_once)
+            error = attempt("check", check_once)
             if error and store_is_away(error):
                 wait: float = _RECONNECT_SECONDS
             else:
@@ -143,7 +144,7 @@ def watch(steps: Pipeline, wanted: Wanted, options: Options, hours: float) -> No
                 wait = _FIRST_RETRY_SECONDS * 5 ** (failures - 1) if error else math.inf
             due = time.monotonic() + min(wait, hours * 3600)
         if Settings().broker_url:
-            _attempt("telling the panels", steps.tell_panels)  # the workers do too, but they may be what is down
+            attempt("telling the panels", steps.tell_panels)  # the workers do too, but they may be what is down
         else:
-            _attempt("scoring", partial(steps.finish, until=due))
+            attempt("scoring", partial(steps.finish, until=due))
         time.sleep(max(min(due - time.monotonic(), _CHORE_SECONDS), 0))

@@ -17,7 +17,7 @@ expect.set_options(timeout=30_000)
 
 @pytest.fixture
 def link(store):
-    command = [sys.executable, "-m", "vuswatch", "serve", "--port", "0"]
+    command = [sys.executable, "-m", "vuswatch", "serve", "--port", "0", "--no-jobs"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             yield server.stdout.readline().strip()

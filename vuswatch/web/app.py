@@ -13,14 +13,16 @@ from psycopg_pool import ConnectionPool
 from vuswatch.web import api, api_lists, failures, forms, guards
 from vuswatch.web.access import Db, User, require_own_form
 from vuswatch.web.rendering import page
-from vuswatch.web.routes import panel_settings, panels, people, places, queues, reconcile, releases, variants
+from vuswatch.web.routes import panel_settings, panels, people, places, queues, reconcile, releases, variants, work
 from vuswatch.web.settings import WebSettings
 from vuswatch_core.files.export import NOTICE
 from vuswatch_core.store.database import Store, configure
 from vuswatch_core.store.sql import Connection
 
 CONNECTIONS = 10
-PAGES = [module.router for module in (people, panels, places, panel_settings, queues, reconcile, variants, releases)]
+PAGES = [
+    module.router for module in (people, panels, places, panel_settings, queues, reconcile, variants, releases, work)
+]
 _own = APIRouter()
 
 
@@ -60,7 +62,9 @@ def _pool(store: Store) -> ConnectionPool[Connection]:
     )
 
 
-def create_app(store: Store, settings: WebSettings | None = None) -> FastAPI:
+def create_app(store: Store, settings: WebSettings | None = None, *, runs_jobs: bool = False) -> FastAPI:
+    """With `runs_jobs`, the caller has started the process that runs the jobs and loads releases."""
+
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         with _pool(store) as app.state.pool:
@@ -71,6 +75,7 @@ def create_app(store: Store, settings: WebSettings | None = None) -> FastAPI:
     app = FastAPI(
         title="vuswatch", version=version("vuswatch"), description=NOTICE, lifespan=lifespan, openapi_url=None
     )
+    app.state.store, app.state.runs_jobs = store, runs_jobs
     app.state.settings = settings or WebSettings()
     app.state.sent_forms = forms.SentForms()
     app.add_middleware(forms.RecordOutcome)

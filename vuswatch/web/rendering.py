@@ -12,7 +12,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from vuswatch.web import forms, reading
 from vuswatch.web.access import form_token
+from vuswatch_core.alerts import outbox
 from vuswatch_core.files.export import NOTICE
+from vuswatch_core.jobs import background
 from vuswatch_core.panels.panel import Panel
 from vuswatch_core.panels.panel import panel_path as panel_path
 from vuswatch_core.priority import status
@@ -92,6 +94,8 @@ def page(
         form_fields={"csrf": form_token(request), "once": secrets.token_hex(8), **getattr(request.state, "seen", {})},
         told=forms.take_told(request) if code == 200 else {},
         about=db and status.provenance(db),
+        work=background.state(db) if db and request.app.state.runs_jobs else None,
+        undelivered=outbox.undelivered(db, panel.id) if db and panel else [],
         panel=panel,
         base=panel_path(panel.name) if panel else "",
         threshold=panel.threshold if panel else HIGH,

@@ -54,7 +54,7 @@ def replace_all(connection: Connection, panel: Panel, wanted: Sequence[tuple[str
 
 def send_sample(connection: Connection, panel: Panel) -> list[Row]:
     """Send a made-up digest to each channel now. Gives `id`, `kind`, `label` and an `error` or None."""
-    settings = AlertSettings()
+    settings = AlertSettings.of_store(connection)
     payload = message.payload(message.sample(panel.name), settings.public_url)
     results = []
     for row in _stored(connection, panel):

@@ -127,7 +127,7 @@ def _store(
     connection: Connection, panel: Panel, found: Comparison, *, kind: str, key: str, headline: str, notes: list[str]
 ) -> None:
     digest_id = history.next_id(connection)
-    url = f"{message.panel_url(AlertSettings().public_url, panel.name)}/digests/{digest_id}"
+    url = f"{message.panel_url(AlertSettings.of_store(connection).public_url, panel.name)}/digests/{digest_id}"
     history.record(
         connection,
         panel.id,
@@ -184,7 +184,7 @@ def _papers(connection: Connection, panel: Panel) -> list[str]:
     """A line for each new uncited paper. Those past the first few wait for the next digest."""
     papers = shelf.unreported(connection, panel.id) if panel.literature else []
     shelf.mark_reported(connection, panel.id, papers[:MOST_PAPERS])
-    url = message.panel_url(AlertSettings().public_url, panel.name)
+    url = message.panel_url(AlertSettings.of_store(connection).public_url, panel.name)
     lines = []
     for paper in papers[:MOST_PAPERS]:
         variant = shelf.variant(connection, paper["variation_id"]) or {}

@@ -24,7 +24,7 @@ def deliver(store: Store, connection: Connection) -> None:
     due = connection.execute(_SQL["due_channels"], [max(MOST_THREADS - len(_threads()), 0)]).fetchall()
     for channel in due:
         # The connection is made here: one made later could restart an embedded server that its command has left.
-        arguments = (store.connect(), channel, AlertSettings())
+        arguments = (store.connect(), channel, AlertSettings.of_store(connection))
         threading.Thread(target=_deliver_channel, args=arguments, name=_THREAD, daemon=True).start()
 
 
@@ -41,8 +41,13 @@ def flush(store: Store, connection: Connection) -> None:
             return
 
 
-def retry_now(connection: Connection) -> None:
-    connection.execute(_SQL["retry_now"])
+def retry_now(connection: Connection, panel_id: int | None = None) -> None:
+    connection.execute(_SQL["retry_now"], {"panel": panel_id})
+
+
+def undelivered(connection: Connection, panel_id: int) -> list[Row]:
+    """For each `channel` that has failed to take any: how many `digests` wait for it, and the last `error`."""
+    return connection.execute(_SQL["undelivered"], [panel_id]).fetchall()
 
 
 def listed(connection: Connection, panel_id: int | None, *, delivered: bool, limit: int | None = None) -> list[Row]:

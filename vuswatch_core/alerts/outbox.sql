@@ -46,4 +46,13 @@ order by o.id desc
 limit %(limit)s;
 
 -- name: retry_now
-update outbox set next_attempt_at = now() where delivered_at is null;
+update outbox set next_attempt_at = now()
+where delivered_at is null and (%(panel)s::integer is null or digest_id in (select id from digest where panel_id = %(panel)s));
+
+-- name: undelivered
+select c.label as channel, count(*) as digests, (array_agg(o.error order by o.id desc))[1] as error,
+       min(o.next_attempt_at) as next_attempt_at
+from channel c join outbox o on o.channel_id = c.id and o.delivered_at is null and o.error is not null
+where c.panel_id = %s
+group by c.id
+order by c.id;

@@ -29,7 +29,8 @@ from vuswatch_core.store.sql import Connection, one, queries
 
 _SQL = queries(__file__)
 _BAD_ROWS = (psycopg.DataError, psycopg.IntegrityError, psycopg.errors.ProgramLimitExceeded)
-_SERVICE_TABLES = {"worker", "update_check"}  # starting a service fills these, so their rows are not the user's data
+# Starting a service fills these, so their rows are not the user's data.
+_SERVICE_TABLES = {"worker", "update_check", "served_at", "background_work"}
 
 
 def _columns_by_table(connection: Connection) -> dict[str, list[str]]:

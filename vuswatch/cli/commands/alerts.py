@@ -48,7 +48,7 @@ def digests(
             output.print_rows(rows, form, (*brief, "release_date", "model", "notes", "created_at"), brief)
             return
         digest = history.digest(connection, panel_id, id, counted)
-    payload = message.payload(digest, AlertSettings().public_url, limit)
+        payload = message.payload(digest, AlertSettings.of_store(connection).public_url, limit)
     if form is Format.TABLE:
         print(message.text(payload), end="")
     else:

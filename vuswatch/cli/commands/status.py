@@ -22,7 +22,7 @@ def status(
     if as_json or form is Format.JSON:
         print_json(state)
         return
-    state["scope"] = f"{len(state['scope'])} genes, and the panels'" if state["scope"] else "every gene"
+    state["scope"] = f"{len(state['scope'])} genes, and the panels'" if state["scope"] is not None else "every gene"
     for name, value in state.items():
         text = f"{value['name']}, filter {value['filter']}" if isinstance(value, dict) else cell_text(value)
         print(f"{name.replace('_', ' '):21}{printable(text) or '-'}")

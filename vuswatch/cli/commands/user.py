@@ -39,7 +39,7 @@ def _grant(connection: Connection, account: Account, panels: list[str], role: Pa
 
 
 def _print_link(connection: Connection, account: Account) -> None:
-    print(WebSettings().sign_in_link(accounts.issue(connection, account, Secret.LINK)))
+    print(WebSettings.of_store(connection).sign_in_link(accounts.issue(connection, account, Secret.LINK)))
     note(f"Send this link to {account.name} privately. It works for a day.")
 
 

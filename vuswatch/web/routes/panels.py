@@ -12,7 +12,7 @@ from vuswatch_core.alerts import history, message
 from vuswatch_core.alerts.events import Tally
 from vuswatch_core.errors import UserError
 from vuswatch_core.panels import panel as panels
-from vuswatch_core.priority import listing
+from vuswatch_core.priority import listing, status
 from vuswatch_core.priority.filters import Filters, View
 from vuswatch_core.ranking.rules import Direction
 from vuswatch_core.review import decisions
@@ -48,6 +48,8 @@ def distributions(db: Connection, view: View) -> list[Row]:
 
 @router.get("/")
 def home(db: Db, user: User) -> Response:
+    if user.admin and not status.provenance(db)["loaded"]:
+        return redirect("/start")
     mine = visible(db, user)
     return redirect(panel_path(mine[0]["name"]) if len(mine) == 1 else "/panels" if mine else "/queue")
 
