@@ -16,8 +16,14 @@ expect.set_options(timeout=30_000)
 
 
 @pytest.fixture
-def link(store):
-    command = [sys.executable, "-m", "vuswatch", "serve", "--port", "0", "--no-jobs"]
+def serve_options():
+    """Most tests run the jobs themselves, with a scorer that gives the scores that they state."""
+    return ["--no-jobs"]
+
+
+@pytest.fixture
+def link(store, serve_options):
+    command = [sys.executable, "-m", "vuswatch", "serve", "--port", "0", *serve_options]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             yield server.stdout.readline().strip()

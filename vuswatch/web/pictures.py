@@ -77,7 +77,7 @@ class _Frame:
             return Markup()
         top = min(self.y(count), self.y(0) - 1.5)
         shape = {"x": self.x(start) + 1, "y": top, "width": self.x(end) - self.x(start) - 2, "height": self.y(0) - top}
-        label = _text(self.x((start + end) / 2), top - 4, _short(count), font_size=10)
+        label = _text(self.x((start + end) / 2), top - 4, _short(count), font_size=11)
         return _tag("rect", _tag("title", title), fill=colour, rx=1.5, **shape) + label
 
     def svg(self, title: str, parts: Iterable[Markup], role: str = "img") -> Markup:
@@ -196,7 +196,7 @@ def release_changes(releases: Sequence[Mapping[str, Any]]) -> Markup:
     for step, (kind, colour) in enumerate(CHANGES.items()):
         for place, release in enumerate(releases):
             start, count = place + 0.14 + step * 0.24, release[kind]
-            none = _text(frame.x(start + 0.12), frame.y(0) - 5, 0, font_size=10)
+            none = _text(frame.x(start + 0.12), frame.y(0) - 5, 0, font_size=11)
             parts.append(frame.bar(start, start + 0.24, count, colour, f"{count:,} {kind}") or none)
         left = frame.width - 270 + step * 88
         parts += [_tag("rect", x=left, y=4, width=10, height=10, fill=colour), _text(left + 15, 13, kind, "start")]

@@ -181,8 +181,9 @@ class _Case:
                 yield f"ClinVar doesn't list {_in_words(part)} for it"
         if fit.note:
             yield fit.note
-        if variant.row["heir"] != variant.variation_id:
-            yield f"ClinVar has merged {variant.variation_id} into {variant.row['heir']}, or moved its calls there"
+        asked = [p.number for p in self.name.parts if isinstance(p, Identifier) and p.registry is Registry.VARIATION]
+        if (former := next(iter(asked), variant.variation_id)) != (heir := variant.row["heir"]):
+            yield f"ClinVar has merged {former} into {heir}, or moved its submissions there"
         elif variant.row["withdrawn"]:
             yield "ClinVar has withdrawn it"
 

@@ -59,11 +59,16 @@ class _Ascii(dict[int, str]):
 _ASCII = _Ascii()
 
 
+def repair(text: str) -> str:
+    """Undo mojibake and entities, and drop markup."""
+    text = ftfy.fix_text(_BROKEN_SPACE.sub(" ", text), _FIXES)
+    return _STYLE.sub("", _FILLER.sub(" ", text))
+
+
 def clean(text: str) -> str:
     """Repair entities and mojibake, spell out or drop what is not ASCII, and collapse white space."""
     if not (text.isascii() and text.isprintable()) or _SUSPECT.search(text):
-        text = ftfy.fix_text(_BROKEN_SPACE.sub(" ", text), _FIXES)
-        text = _STYLE.sub("", _FILLER.sub(" ", text)).translate(_ASCII)
+        text = repair(text).translate(_ASCII)
     elif "  " not in text:
         return text.strip()
     return " ".join(text.split())
