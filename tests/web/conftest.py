@@ -1,8 +1,12 @@
 import re
+import shutil
+import subprocess
+import sys
 from contextlib import ExitStack
 from uuid import uuid4
 
 import pytest
+from playwright.sync_api import expect, sync_playwright
 from starlette.testclient import TestClient
 
 from tests.support.releases import sub, text
@@ -11,6 +15,8 @@ from vuswatch.web.app import create_app
 from vuswatch.web.settings import WebSettings
 from vuswatch_core.review import accounts
 from vuswatch_core.review.terms import PanelRole, Secret
+
+expect.set_options(timeout=30_000)
 
 
 class Browser(TestClient):
@@ -51,3 +57,34 @@ def panel(db, week):
     added = add_panel(db)
     week(*(sub(n, n, summary=text(1 - n / 10)) for n in (1, 2, 3)))
     return added
+
+
+@pytest.fixture
+def serve_options():
+    """Most tests run the jobs themselves, with a scorer that gives the scores that they state."""
+    return ["--no-jobs"]
+
+
+@pytest.fixture
+def link(store, serve_options):
+    command = [sys.executable, "-m", "vuswatch", "serve", "--port", "0", *serve_options]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            yield server.stdout.readline().strip()
+        finally:
+            server.terminate()
+    assert server.returncode == 0
+
+
+@pytest.fixture
+def page(link):
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        opened = browser.new_page(viewport={"width": 1440, "height": 900})
+        faults = []
+        opened.on("console", lambda message: message.type == "error" and faults.append(message.text))
+        opened.on("pageerror", faults.append)
+        opened.on("request", lambda sent: sent.url.startswith(link.split("/sign-in")[0]) or faults.append(sent.url))
+        yield opened
+        browser.close()
+    assert faults == []

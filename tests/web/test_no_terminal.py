@@ -10,7 +10,6 @@ from tests.support.europepmc import article, hit
 from tests.support.europepmc import page as hits
 from tests.support.ncbi import WEEKLY
 from tests.support.releases import sub, text
-from tests.web.test_week import link, page  # noqa
 from vuswatch_core.alerts import channels
 from vuswatch_core.panels.panel import get
 

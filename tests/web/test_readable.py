@@ -7,7 +7,6 @@ from playwright.sync_api import expect
 
 from tests.support.releases import sub, text
 from tests.support.review import add_panel, ids
-from tests.web.test_week import link, page, serve_options  # noqa
 from vuswatch.web import reading
 from vuswatch_core.alerts import history
 from vuswatch_core.priority import listing
@@ -62,7 +61,7 @@ def test_nothing_is_hidden(page, link, db, week, monkeypatch):
     expect(page.locator("tbody tr", has_text="removed")).to_contain_text("c.15A>G")
     page.goto(f"{site}/releases/{week.day}")
     page.get_by_role("link", name="Next").click()
-    expect(page.get_by_text("101–115 of 115")).to_be_visible()
+    expect(page.get_by_text("101\N{EN DASH}115 of 115")).to_be_visible()
     expect(names.last).to_have_text("c.657A>G")
 
     monkeypatch.setattr(listing, "FEW_ROWS", 0)

@@ -1,49 +1,13 @@
 """A curator's week in Chromium, against `vuswatch serve`."""
 
 import csv
-import shutil
-import subprocess
-import sys
 from dataclasses import replace
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.support.releases import sub, text
 
 GROWN = "It segregated with disease in six affected relatives (PMID: 2222222)."
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture
-def serve_options():
-    """Most tests run the jobs themselves, with a scorer that gives the scores that they state."""
-    return ["--no-jobs"]
-
-
-@pytest.fixture
-def link(store, serve_options):
-    command = [sys.executable, "-m", "vuswatch", "serve", "--port", "0", *serve_options]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            yield server.stdout.readline().strip()
-        finally:
-            server.terminate()
-    assert server.returncode == 0
-
-
-@pytest.fixture
-def page(link):
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        opened = browser.new_page(viewport={"width": 1440, "height": 900})
-        faults = []
-        opened.on("console", lambda message: message.type == "error" and faults.append(message.text))
-        opened.on("pageerror", faults.append)
-        opened.on("request", lambda sent: sent.url.startswith(link.split("/sign-in")[0]) or faults.append(sent.url))
-        yield opened
-        browser.close()
-    assert faults == []
 
 
 def press(page, *keys):
