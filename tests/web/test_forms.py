@@ -194,6 +194,14 @@ def test_a_stale_page_is_refused_and_keeps_what_she_typed(heart, page, db):
     click(page, button(page, "Dismiss"))
     assert (ids(db, heart, state="dismissed"), ids(db, heart, state="taken")) == ([1], [2])
 
+    decisions.decide(db, heart.id, "ben", Decision(Verb.TAKE, [3]))
+    page.wait_for_function("() => document.body.ariaBusy === 'false'")
+    keys(page, *"jd", *"Benign", "Enter")
+    expect(page.get_by_role("alert")).to_contain_text("You had typed: Benign")
+    go(page, *"js")
+    snoozed = decisions.trail(db, heart.id)[0]
+    assert (snoozed["variation_ids"], snoozed["note"]) == ([4], None)
+
     page.goto("/panels/heart/settings")
     panel_edits.save(db, "heart", Edit(threshold=0.9), actor="ben")
     page.get_by_label("Name", exact=True).fill("Children's heart/lung")

@@ -116,7 +116,7 @@ def test_a_marked_row_returns_at_the_next_change(db, week):
         "A2": None,
         "A3": "it was unmatched in ClinVar, and is now VUS",
     }
-    with pytest.raises(UserError, match="reload"):
+    with pytest.raises(UserError, match="since you loaded the page"):
         mark(db, panel, "A1", as_of=loaded)
     week(PATHOGENIC, sub(2, 2), *OTHERS)
     assert states(db)["A1"] == "returned"

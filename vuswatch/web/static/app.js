@@ -62,12 +62,9 @@ function lastRowIfPresent() {
 }
 
 function giveUp() {
-  if (tickedByKey?.checked) {
-    tickedByKey.checked = false;
-    tickedByKey.form.elements.note.value = "";
-    showSelection();
-  }
+  if (tickedByKey) tickedByKey.checked = false;
   tickedByKey = null;
+  showSelection();
 }
 
 // A key acts on the selection or, with none, on the row that has the focus.
@@ -77,6 +74,8 @@ function press(key) {
   if (control.closest(".bulk") && !boxes().some((box) => box.checked)) {
     const box = currentRow()?.querySelector("input");
     if (!box) return false;
+    // With no selection the note was out of sight, so whatever it holds was meant for other rows.
+    box.form.elements.note.value = "";
     box.click();
     tickedByKey = box;
   }

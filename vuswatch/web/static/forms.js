@@ -58,10 +58,14 @@ async function send(form, button) {
     location.assign(reply.headers.get("Location"));
     return true;
   }
-  const words = await reply.text();
-  if (reply.status !== STALE) showRefusal(words);
-  else if (await refresh(form)) showRefusal(`${words}\nThe page now shows this, and keeps what you typed.`);
-  else showRefusal(`${words}\nCopy what you typed, and reload the page.`);
+  const lines = [await reply.text()];
+  if (reply.status === STALE) {
+    lines.push((await refresh(form)) ? "The page now shows this." : "Reload the page to see this.");
+    // The note is hidden if its rows have left the list.
+    const note = document.querySelector("textarea[name=note]");
+    if (body.get("note") && !note?.offsetParent) lines.push(`You had typed: ${body.get("note")}`);
+  }
+  showRefusal(lines.join("\n"));
   return false;
 }
 
