@@ -83,8 +83,8 @@ def test_a_full_disk_is_a_clear_error_and_harms_nothing(cli, disk, ncbi, tmp_pat
         refused("ingest", second, "--no-score", "--allow-removals")
     refused("update", "--no-score")
     refused("--home", disk / "home" / "another", "migrate")
-    leave_free(disk, 400_000)
-    with open_store(Settings()):  # a server frees some space as it starts
+    leave_free(disk, 4_000_000)  # enough for a server to start
+    with open_store(Settings()):
         leave_free(disk, 20_000)
         refused("backup", disk / "store.zip")
     (disk / "ballast").unlink()

@@ -18,6 +18,8 @@ AS_NOBODY = [
     "--inh-caps=+dac_override",
     "--ambient-caps=+dac_override",
 ]
+ROOT_OPTIONS = {"dynamic_shared_memory_type": "mmap"}
+"""Keeps shared memory in the data folder. In /dev/shm, other processes of `nobody` could open it."""
 
 
 def is_root() -> bool:

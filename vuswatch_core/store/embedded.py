@@ -26,7 +26,7 @@ from psycopg.conninfo import make_conninfo
 
 from vuswatch_core.errors import OutageError, UserError
 from vuswatch_core.store import postmaster
-from vuswatch_core.store.as_root import AS_NOBODY, NOBODY, is_root, make_root_only, only_root_can_reach
+from vuswatch_core.store.as_root import AS_NOBODY, NOBODY, ROOT_OPTIONS, is_root, make_root_only, only_root_can_reach
 from vuswatch_core.store.binaries import find_binaries
 from vuswatch_core.store.file_locks import SuspendedHolderError, leased_lock, try_lock
 
@@ -35,7 +35,6 @@ _OPTIONS = {
     "port": postmaster.PORT,
     "unix_socket_directories": ".",  # the data folder, in which the server runs
     "shared_buffers": "256MB",
-    "dynamic_shared_memory_type": "mmap",  # in the data folder: in /dev/shm, anyone with the server's uid could open it
     "max_wal_size": "4GB",
     "wal_level": "minimal",
     "max_wal_senders": "0",
@@ -150,7 +149,7 @@ class Embedded:
         else:
             self._create(data)
         postmaster.remove_lock_files(data)
-        options = [f"--{name}={value}" for name, value in _OPTIONS.items()]
+        options = [f"--{name}={value}" for name, value in (_OPTIONS | (ROOT_OPTIONS if is_root() else {})).items()]
         # Given its folder by name, a server whose home was moved would write into the store that took its place.
         command = self.command("postgres", "-D", "/proc/self/cwd", *options)
         log = self.home / "postgres.log"

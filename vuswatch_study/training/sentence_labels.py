@@ -152,7 +152,7 @@ def sentence_hash(cleaned: str) -> str:
 
 def labels_by_hash(path: Path) -> dict[str, LabelledSentence]:
     """Labels with no text yet, by the `sentence_hash` of the sentence that each belongs to."""
-    found = {}
+    found: dict[str, LabelledSentence] = {}
     for label, keys in json.loads(path.read_bytes())["labels"].items():
         role, *tags = label.split()
         found |= dict.fromkeys(
