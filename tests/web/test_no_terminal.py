@@ -4,13 +4,16 @@ import json
 
 import pytest
 from playwright.sync_api import expect
+from vuswatch_producer.ingest import Options, ingest
 
 from tests.core.alerts.test_delivery import Receiver
 from tests.support.europepmc import article, hit
 from tests.support.europepmc import page as hits
 from tests.support.ncbi import WEEKLY
 from tests.support.releases import sub, text
+from tests.support.review import add_panel
 from vuswatch_core.alerts import channels
+from vuswatch_core.jobs import background
 from vuswatch_core.panels.panel import get
 
 ASSAY = "In a cell-based assay, the K1R mutant showed severely reduced enzyme activity compared with wild type."
@@ -91,8 +94,10 @@ def test_from_an_empty_store_to_a_delivered_digest(page, link, db, week, ncbi, e
         page.goto(f"{site}/panels/heart")
         # It is tried again unasked.
         once_it_shows(page, page.locator("#undelivered", has_text="HTTP 503"))
-        while len(hook.requests) < 2:
-            page.wait_for_timeout(200)
+        for _ in range(WORK_MILLISECONDS // 200):
+            if len(hook.requests) < 2:
+                page.wait_for_timeout(200)
+        assert len(hook.requests) >= 2
         once_it_shows(page, page.locator("#undelivered", has_text="HTTP 503"))
         db.execute("update outbox set next_attempt_at = now() + interval '1 hour'")
         hook.status = 200
@@ -101,3 +106,22 @@ def test_from_an_empty_store_to_a_delivered_digest(page, link, db, week, ncbi, e
         once_it_shows(page, page.locator("main:not(:has(#undelivered))"))
         assert db.execute("select from outbox where delivered_at is null").rowcount == 0
         assert f"{site}/panels/heart/variants/1" in json.dumps(json.loads(hook.requests[-1][1]))
+
+
+def test_pages_say_how_far_the_scoring_is_or_what_it_waits_for(client, store, db, week):
+    add_panel(db)
+    ingest(store, week.file([sub(1, 1, summary=text(0.9))]), Options())
+    client.sign_in(db)
+    assert "This app runs no jobs itself" in client.get("/start").text
+    assert client.submit("/start/load").status_code == 400
+
+    client.app.state.runs_jobs = True
+    background.start(db)
+    assert "wait for an administrator to choose a model" in client.get("/start").text
+    background.report_step(db, "Scoring", 0.425)
+    assert "Scoring: 42%" in client.get("/panels/heart").text
+    background.report_scoring_problem(db, "the model is away")
+    assert "tried again each minute: the model is away" in client.get("/start").text
+
+    client.sign_in(db, "bea", "manager", get(db, "heart"))
+    assert client.submit("/start/load").status_code == 403

@@ -87,6 +87,7 @@ def test_the_pages_can_be_read(page, link, db, week):
 
     page.goto(f"{site}/panels/heart/variants/1")
     expect(page.locator("#calls a")).to_have_text(["3 P/LP", "46 VUS", "1 B/LB"])
+    expect(page.get_by_role("link", name="Decision", exact=True)).to_be_hidden()
     expect(page.locator(".submission[open]")).to_have_count(1)
     held = page.locator("section", has_text="What each lab holds")
     expect(held).to_contain_text("A model read this")

@@ -75,7 +75,9 @@ def _parameters(connection: Connection, filters: Filters, view: View) -> Row:
         "with_decided": view.with_decided and view.state is DecisionState.ALL,
     }
     if view.scores_as_shown:
-        parameters |= {name: _lowest_shown_as(parameters[name], view.threshold) for name in ("score", "pooled")}
+        parameters |= {
+            name: _lowest_shown_as(getattr(filters, name) or None, view.threshold) for name in ("score", "pooled")
+        }
     parameters |= dict.fromkeys(["watched_gene_sets", "watched_variants", "named_genes", "decided_variants", "limit"])
     parameters |= dict.fromkeys(["section", "scored", "changed_on", "flagged_on", "with_stars", "kept_variants"])
     parameters |= one(connection, _SQL["gene_sets"], parameters) | {"hidden_variants": []}
@@ -193,14 +195,8 @@ def count_by_decision(connection: Connection, filters: Filters, view: View) -> d
         parameters = _parameters(connection, filters, replace(view, state=DecisionState.ALL, with_decided=False))
         parameters |= one(connection, _SQL["decided"], parameters) | {"watched_gene_sets": None, "sort": None}
         connection.execute(_SQL["planner_settings"], {"in_index_order": False})
-        # With no filter, every one of them passes.
-        unfiltered = (
-            filters.model_dump(include=set(Filters.model_fields) - {"direction", "sort"}, exclude_defaults=True) == {}
-        )
-        ids = set(parameters["decided_variants"]) - set(parameters["hidden_variants"])
-        if not unfiltered:
-            ids = {*_ids(connection, "passing", parameters), *_unranked_ids(connection, filters, parameters)}
-        return one(connection, _SQL["count_by_decision"], parameters | {"chosen": list(ids)})
+        ids = _ids(connection, "passing", parameters) + _unranked_ids(connection, filters, parameters)
+        return one(connection, _SQL["count_by_decision"], parameters | {"chosen": ids})
 
 
 def listed(

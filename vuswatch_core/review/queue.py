@@ -11,6 +11,7 @@ from vuswatch_core.panels.panel import Panel
 from vuswatch_core.priority import listing, status
 from vuswatch_core.priority.filters import DecisionState, Filters, View
 from vuswatch_core.priority.row import QUEUE_COLUMNS, QUEUE_TEXT_COLUMNS, QueueRow
+from vuswatch_core.review import decisions
 from vuswatch_core.review.recheck import recheck_decisions
 from vuswatch_core.store.sql import Connection, Row
 
@@ -43,6 +44,9 @@ def page(
 
 def tab_counts(connection: Connection, panel: Panel, filters: QueueFilters) -> dict[str, int]:
     """How many variants pass the filters in each state that a decision gives."""
+    narrowing = set(QueueFilters.model_fields) - {"direction", "sort", "state"}
+    if not filters.model_dump(include=narrowing, exclude_defaults=True):
+        return decisions.tally(connection, panel.id)
     return listing.count_by_decision(connection, filters, view(panel, filters))
 
 
