@@ -19,7 +19,7 @@ from vuswatch_core.panels.panel import Panel
 from vuswatch_core.priority.filters import DecisionState, Filters, Sort, View
 from vuswatch_core.priority.row import QueueRow, queue_row
 from vuswatch_core.priority.upgrade import ensure_outlooks
-from vuswatch_core.ranking.rules import HIGH, Direction
+from vuswatch_core.ranking.rules import HIGH, REASONS, Direction
 from vuswatch_core.store.sql import Connection, Row, one, queries, stream
 
 _SQL = queries(__file__)
@@ -72,6 +72,8 @@ def _parameters(connection: Connection, filters: Filters, view: View) -> Row:
         "state": view.state,
         "assignee": None if unassigned else view.assignee,
         "unassigned": unassigned,
+        "flagged_from": filters.flagged_since,
+        "every_reason": list(REASONS),
         "with_decided": view.with_decided and view.state is DecisionState.ALL,
     }
     if view.scores_as_shown:
@@ -131,8 +133,14 @@ def _sections(connection: Connection, sort: Sort, threshold: float) -> list[Row]
         case Sort.NEWEST | Sort.OLDEST if threshold != HIGH:
             dates = [day["release_date"] for day in connection.execute(_SQL["release_dates"])]
             by_date = sorted(dates, reverse=sort is Sort.NEWEST)
-            sections = [*({"flagged_on": day} for day in by_date), {"section": "not_flagged"}]
-            return [{"sort": Sort.SCORE, **section, **ties} for section in sections for ties in _TIES]
+            scored, unscored = _TIES
+            by_score = [scored | {"section": "high_score"}, scored | {"section": "low_score"}, unscored]
+            flagged = [{"flagged_on": day, "flagged_from": day, **part} for day in by_date for part in by_score]
+            if flagged:
+                # Most high scores date from the first release, so they are found soonest by reading down the scores.
+                del flagged[-len(by_score) if sort is Sort.NEWEST else 0]["flagged_from"]
+            not_flagged = [{"section": "not_flagged", **ties} for ties in _TIES]
+            return [{"sort": Sort.SCORE, **section} for section in flagged + not_flagged]
         case Sort.NEWEST | Sort.OLDEST:
             return [{"section": "flagged"}, *({"section": "not_flagged", **ties} for ties in _TIES)]
         case Sort.CHANGED:

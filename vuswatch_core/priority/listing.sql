@@ -14,11 +14,8 @@ select array(table kept) as kept_variants,
            select variation_id from watched_variant where panel_id = %(panel)s
            union all
            select variation_id from kept
-           where not exists (
-               select from watched_gene
-               where panel_id = %(panel)s
-                 and gene in (select unnest(listed_genes(genes)) from variant where variation_id = kept.variation_id)
-           )
+           where not (select listed_genes(genes) from variant where variation_id = kept.variation_id)
+                     && array(select gene from watched_gene where panel_id = %(panel)s)
        ) as watched_variants,
        array(select symbol from panel_entry where panel_id = %(panel)s and symbol is not null) as named_genes,
        array(
@@ -68,11 +65,14 @@ where direction = %(direction)s
   and (%(outlook)s::real is null or outlook >= %(outlook)s::real)
   and (%(points)s::smallint is null or points_towards >= %(points)s::smallint)
   and (%(flagged_since)s::date is null or flagged.day >= %(flagged_since)s)
-  and (%(flagged_on)s::date is null or flagged.day = %(flagged_on)s)
-  -- This follows from the two above, and lets indexes find the rows whose date at another threshold is worth working out.
-  and (coalesce(%(flagged_on)s::date, %(flagged_since)s::date) is null or %(threshold)s::real = 0.8::real
-       or first_flagged >= coalesce(%(flagged_on)s::date, %(flagged_since)s::date)
-       or p.score >= %(threshold)s::real and evidence_changed >= coalesce(%(flagged_on)s::date, %(flagged_since)s::date))
+  -- With a bare `=`, the planner expects next to no row, and works out every date before it sorts.
+  and (%(flagged_on)s::date is null or coalesce(flagged.day = %(flagged_on)s, false))
+  -- `flagged_from` is one of the two dates above. This follows from them,
+  -- and lets indexes find the rows whose date at another threshold is worth working out.
+  and (%(flagged_from)s::date is null or %(threshold)s::real = 0.8::real
+       or first_flagged >= %(flagged_from)s::date
+          and (%(threshold)s::real < 0.8::real or stored_reasons && %(every_reason)s::text[])
+       or p.score >= %(threshold)s::real and evidence_changed >= %(flagged_from)s::date)
   and (%(changed_since)s::date is null or evidence_changed >= %(changed_since)s)
   and case when %(labs)s::integer is null then true
            when %(labs)s = 1 then p.score >= %(threshold)s::real
@@ -89,6 +89,8 @@ where direction = %(direction)s
           when 'one_high_lab' then p.score >= %(threshold)s::real and (votes[2] >= %(threshold)s::real) is not true
                                    and (overruled_by is null or standing >= %(threshold)s::real)
           when 'not_high' then (standing >= %(threshold)s::real) is not true
+          when 'high_score' then p.score >= %(threshold)s::real
+          when 'low_score' then p.score < %(threshold)s::real
           when 'flagged' then flagged.day is not null
           when 'not_flagged' then flagged.day is null
           when 'with_points' then points_towards is not null
