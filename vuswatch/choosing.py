@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from vuswatch_core.errors import UserError
+from vuswatch_core.model.checkpoint import STARTER
 from vuswatch_core.priority import models
 from vuswatch_core.priority.models import Model
 from vuswatch_core.store.sql import Connection
@@ -25,7 +26,7 @@ class Scoring:
 
     def applied_to(self, stored: Model) -> Model:
         """What is asked for, with the store's choices for the rest. It has no fingerprints yet."""
-        folder = Path(self.model).expanduser() if self.model and self.model != "starter" else None
+        folder = Path(self.model).expanduser() if self.model and self.model != STARTER else None
         return Model(
             name=str(folder.resolve()) if folder and folder.is_dir() else self.model or stored.name,
             revision=None if self.model else stored.revision,
@@ -90,12 +91,15 @@ def choose(context: "Context", scoring: Scoring) -> Choice:
         return Choice(stored, with_files(context, wanted))
     if upcoming and scoring.applied_to(upcoming).name == upcoming.name and scoring.filter in (None, upcoming.filter):
         return Choice(stored, stored)
-    if wanted.name == stored.name:
+    # The weights of `starter` come with vuswatch. Any other model must still have the files that it had.
+    shipped = wanted.name == stored.name == STARTER
+    if wanted.name == stored.name and not shipped:
         wanted = replace(wanted, revision=stored.revision, checkpoint_fingerprint=stored.checkpoint_fingerprint)
     wanted = pinned(wanted, checkpoint_of(wanted))
-    if _identity(wanted) != _identity(stored):
+    as_stored = replace(wanted, checkpoint_fingerprint=stored.checkpoint_fingerprint) if shipped else wanted
+    if _identity(as_stored) != _identity(stored):
         raise _mismatch(stored, wanted)
-    if upcoming or preparer_of(wanted).fingerprint == stored.filter_fingerprint:
-        return Choice(stored, replace(wanted, filter_fingerprint=stored.filter_fingerprint))
-    # An upgrade has changed the filter, which is a change of model.
+    if upcoming or (wanted == as_stored and preparer_of(wanted).fingerprint == stored.filter_fingerprint):
+        return Choice(stored, replace(as_stored, filter_fingerprint=stored.filter_fingerprint))
+    # An upgrade has changed the filter or the shipped weights, which is a change of model.
     return Choice(stored=stored, active=stored, upcoming=wanted)

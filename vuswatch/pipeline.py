@@ -62,7 +62,7 @@ class Pipeline:
         """Commit the release with its jobs, and with the model, which is chosen now unless it was before."""
         choice = choice or self.choose_model(load=not options.dry_run)
         if choice.upcoming:
-            self.reporter.note("This version filters sentences differently, so the store is being scored anew.")
+            self.reporter.note("This version reads or scores summaries differently, so the store is being scored anew.")
         started = time.monotonic()
 
         def accepted(connection: Connection) -> None:
