@@ -51,7 +51,7 @@ def test_the_api(client, db, lab):
     assert (action["verb"], action["variation_ids"]) == ("mark", [1])
     exported = client.get("/api/panels/lab/reconcile/export?format=json").json()
     assert [row["state"] for row in exported] == ["open", "dealt_with"]
-    assert client.post("/api/panels/lab/marks", json={"rows": ["r00000000"]}).status_code == 400
+    assert client.post("/api/panels/lab/marks", json={"rows": ["r00000000"]}).status_code == 409
     assert "own_class" in client.get("/openapi.json").json()["components"]["schemas"]["ReconciledRow"]["properties"]
     assert client.get("/api/panels/lab/reconcile?shw=differing").status_code == 422
 

@@ -231,6 +231,8 @@ def _gene_and_protein(words: list[str], text: str) -> tuple[str | None, list[Cha
         del changes[words[0]]
     if len({symbol.upper() for symbol in symbols}) > 1 or not all(map(SYMBOL.fullmatch, symbols)):
         odd = next((symbol for symbol in symbols if not SYMBOL.fullmatch(symbol)), symbols[-1])
+        if odd == text.strip() and odd.isdecimal():
+            raise _NotUnderstoodError("that number is not a VariationID")
         raise _NotUnderstoodError(f"{odd[:60]} is neither HGVS, {_EXAMPLE}, nor a name that ClinVar lists")
     return next(iter(symbols), None), [Change(None, change) for change in changes.values()]
 
