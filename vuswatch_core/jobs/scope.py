@@ -14,7 +14,7 @@ WATCHED = Selection(_SQL["watched"])
 
 def enqueue(connection: Connection, variants: Selection, *, backfill: bool) -> None:
     """Make jobs, for the active model and the next, of these variants' summaries that are in scope and have none."""
-    query = _SQL["enqueue"].format(variants=variants.query, watched=WATCHED.query)
+    query = _SQL["enqueue"].format(variants=variants.query)
     parameters = {**variants.parameters, **PRIORITY_PARAMETERS, "backfill": backfill, "size": Settings().job_size}
     script(connection, query + _SQL["drop_empty_jobs"], parameters)
 

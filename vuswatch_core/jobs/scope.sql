@@ -1,6 +1,8 @@
 -- name: watched
-select variation_id from variant
-where listed_genes(genes) && array(select distinct gene from watched_gene) collate "C"
+-- Gene by gene: `genes && list` would compare every variant that it finds with every gene of the list.
+select variation_id
+from (select distinct gene from watched_gene) watched,
+lateral (select variation_id from variant where listed_genes(genes) && array[watched.gene] offset 0) in_gene
 union
 select variation_id from watched_variant
 
@@ -8,7 +10,7 @@ select variation_id from watched_variant
 with due as (
     select model.id as model_id, s.scv, s.variation_id,
            case when model.state = 'next' then %(next_model)s else 0 end
-           + case when s.label = 'VUS' and watched.variation_id is not null
+           + case when s.label = 'VUS' and watched
                   then case when %(backfill)s then %(watched_vus_of_backfill)s else %(watched_vus_of_update)s end
                   when s.label = 'VUS'
                   then case when %(backfill)s then %(other_vus_of_backfill)s else %(other_vus_of_update)s end
@@ -16,13 +18,21 @@ with due as (
              end as priority
     from ({variants}) chosen
     join submission s using (variation_id)
-    left join ({watched}) watched using (variation_id)
-    join model on model.state <> 'retired'
+    join model on model.state <> 'retired',
+    -- A week asks about a few thousand variants, so each is looked up, rather than listing all that panels watch.
+    lateral (
+        select s.variation_id in (select variation_id from watched_variant)
+               or exists (select from watched_gene) and (
+                   select bool_or(listed in (select gene from watched_gene))
+                   from variant, unnest(listed_genes(genes)) listed where variation_id = s.variation_id
+               ) is true as watched
+    ) panels
     where unscorable(s.kind, s.review_status, s.summary) is null
       and not exists (select from outcome o where (o.model_id, o.scv) = (model.id, s.scv))
       and ((select genes is null from scope)
-           or watched.variation_id is not null
-           or s.variation_id in (select variation_id from variant where listed_genes(genes) && (select genes from scope)))
+           or watched
+           or (select bool_or(listed in (select unnest(genes) from scope))
+               from variant, unnest(listed_genes(genes)) listed where variation_id = s.variation_id))
 ), numbered as (
     select model_id, scv, priority,
            (row_number() over (partition by model_id, priority order by variation_id, scv) - 1) / %(size)s as batch
