@@ -2,12 +2,13 @@
 -- Each submission's first change since the last digest says what it was then. So does its row in `unjudged`, for its vote.
 create temp table moved on commit drop as
 with placed as materialized (
-    -- Variants that came into the panel's genes only now. Earlier digests passed over their changes.
+    -- Variants that came into the panel's genes, or got the name that it lists, only now. Earlier digests passed over
+    -- their changes.
     select variation_id from late_gene join variant using (variation_id)
     where release_id = any(%(releases)s::integer[])
-      and listed_genes(genes) && array(select gene from watched_gene where panel_id = %(panel)s)
-      and not listed_genes(former_genes) && array(select gene from watched_gene where panel_id = %(panel)s)
-      and variation_id not in (select variation_id from watched_variant where panel_id = %(panel)s)
+      and (variation_id in (select variation_id from watched_variant where panel_id = %(panel)s)
+           or listed_genes(genes) && array(select gene from watched_gene where panel_id = %(panel)s)
+              and not listed_genes(former_genes) && array(select gene from watched_gene where panel_id = %(panel)s))
       and variation_id not in (select variation_id from alert where panel_id = %(panel)s)
 ), unreported as (
     select scv, release_id, before from change where release_id = any(%(releases)s::integer[])

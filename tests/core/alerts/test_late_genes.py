@@ -41,3 +41,22 @@ def test_what_the_first_load_held_is_backlog(tables):
     unplaced = replace(NEW, genes=("-",))
     tables([KNOWN, unplaced], [KNOWN])
     assert tables([KNOWN, unplaced], [KNOWN, NEW]) == {}
+
+
+def test_a_variant_listed_by_name_is_news_when_its_name_becomes_known(tables, weeks):
+    elsewhere, unplaced = (replace(NEW, genes=(symbol,)) for symbol in ("GENE2", "-"))
+    weeks.edit(elsewhere.name)
+    tables([KNOWN], [KNOWN])
+    assert tables([KNOWN, unplaced], [KNOWN]) == {}
+    assert tables([KNOWN, unplaced], [KNOWN, elsewhere]).keys() == {2}
+    assert tables([KNOWN, unplaced], [KNOWN, elsewhere]) == {}
+
+
+@pytest.mark.parametrize("listed_first", [True, False])
+def test_a_variant_listed_by_number_is_no_news_when_its_name_becomes_known(tables, weeks, listed_first):
+    elsewhere, unplaced = (replace(NEW, genes=(symbol,)) for symbol in ("GENE2", "-"))
+    weeks.edit("2" if listed_first else "GENE1")
+    tables([KNOWN], [KNOWN])
+    assert tables([KNOWN, unplaced], [KNOWN]).keys() == ({2} if listed_first else set())
+    weeks.edit("2")
+    assert tables([KNOWN, unplaced], [KNOWN, elsewhere]) == {}
