@@ -9,8 +9,6 @@ from contextlib import closing
 from pathlib import Path
 
 import numpy as np
-from vuswatch_producer.ingest import ingest
-from vuswatch_workers.runner import run
 
 from benchmarks.measure import plan, scratch, write_weeks
 from tests.support.scoring import StatedContext
@@ -22,6 +20,8 @@ from vuswatch_core.model.tokens import Tokenizer
 from vuswatch_core.settings import Settings
 from vuswatch_core.store.database import open_store
 from vuswatch_core.store.sql import one
+from vuswatch_producer.ingest import ingest
+from vuswatch_workers.runner import run
 
 COUNTS = "select count(*) filter (where job_id is null) as done, (select count(*) from score) as new from outcome"
 VARIANTS = 8_000

@@ -22,7 +22,6 @@ from pathlib import Path
 
 import psutil
 import psycopg
-from vuswatch_producer.ingest import ingest
 
 from deploy.stack import wait_until
 from tests.support.stack import (
@@ -40,6 +39,7 @@ from tests.support.stack import (
 from vuswatch_core.settings import Settings
 from vuswatch_core.store.database import Store, open_store
 from vuswatch_core.store.embedded import Embedded, short_path
+from vuswatch_producer.ingest import ingest
 from vuswatch_study.synthetic.plan import Plan
 from vuswatch_study.synthetic.releases import write_vcv
 

@@ -12,8 +12,6 @@ import sys
 import time
 from pathlib import Path
 
-from vuswatch_producer.ingest import Options, ingest
-
 from benchmarks import measure
 from deploy.stack import wait_until
 from tests.support.stack import SCORING, assert_same, running_stack, table
@@ -21,6 +19,7 @@ from vuswatch_core.cores import usable_cores
 from vuswatch_core.settings import Settings
 from vuswatch_core.store.database import open_store
 from vuswatch_core.store.sql import one
+from vuswatch_producer.ingest import Options, ingest
 from vuswatch_study.synthetic.plan import Plan
 from vuswatch_study.synthetic.releases import write_vcv
 

@@ -9,8 +9,6 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from vuswatch_producer import releases
-
 from vuswatch_core.alerts import history
 from vuswatch_core.clinvar.records import Variant
 from vuswatch_core.errors import UserError, one_of
@@ -25,6 +23,7 @@ from vuswatch_core.review.reconcile_row import Show
 from vuswatch_core.settings import Settings
 from vuswatch_core.store.database import connected
 from vuswatch_core.store.sql import Connection, Row
+from vuswatch_producer import releases
 
 
 def _store(home: str | Path | None) -> AbstractContextManager[Connection]:

@@ -12,11 +12,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 
-from vuswatch_producer.fetch.update import Wanted
-from vuswatch_producer.ingest import Options
-from vuswatch_workers.chores import run_chores
-from vuswatch_workers.drain import Watcher, drain
-
 from vuswatch import watching
 from vuswatch.choosing import Scoring
 from vuswatch.pipeline import Pipeline, pipeline
@@ -26,6 +21,10 @@ from vuswatch_core.jobs.stalls import why_scoring_is_stopped
 from vuswatch_core.model.checkpoint import DEFAULT_MODEL
 from vuswatch_core.progress import Progress, Reporter
 from vuswatch_core.store.database import Store, open_store
+from vuswatch_producer.fetch.update import Wanted
+from vuswatch_producer.ingest import Options
+from vuswatch_workers.chores import run_chores
+from vuswatch_workers.drain import Watcher, drain
 
 _IDLE_SECONDS = 2
 _REPORT_SECONDS = 1

@@ -9,13 +9,6 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from vuswatch_producer import guards
-from vuswatch_producer.ingest import Options, ingest
-from vuswatch_producer.releases import open_release
-from vuswatch_workers.context import Context
-from vuswatch_workers.drain import Watcher, drain
-from vuswatch_workers.models import checkpoint_of
-
 from vuswatch.choosing import Scoring, choose, choose_unloaded
 from vuswatch.cli.output import note, progress
 from vuswatch_core.clinvar.calls import OTHER
@@ -26,9 +19,15 @@ from vuswatch_core.ranking.outlook_model import OutlookModel, shipped
 from vuswatch_core.ranking.sites import STATUS_CODES
 from vuswatch_core.settings import Settings
 from vuswatch_core.store.database import Store, open_store
+from vuswatch_producer import guards
+from vuswatch_producer.ingest import Options, ingest
+from vuswatch_producer.releases import open_release
 from vuswatch_study.backtest import cohort, measures
 from vuswatch_study.backtest.fit import fit as fit_outlook
 from vuswatch_study.training.split import RECORD
+from vuswatch_workers.context import Context
+from vuswatch_workers.drain import Watcher, drain
+from vuswatch_workers.models import checkpoint_of
 
 FITTED = "fitted outlook"
 _STATUS_NAMES = {cohort.WITHDRAWN: "withdrawn", **{int(code): str(name) for name, code in STATUS_CODES.items()}}

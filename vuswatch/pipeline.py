@@ -7,8 +7,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vuswatch_producer.ingest import Options, Report, ingest
-
 from vuswatch import choosing
 from vuswatch.choosing import Scoring
 from vuswatch_core import logs
@@ -20,6 +18,7 @@ from vuswatch_core.settings import Settings
 from vuswatch_core.store.database import Store
 from vuswatch_core.store.locks import Lock, hold
 from vuswatch_core.store.sql import Connection, one
+from vuswatch_producer.ingest import Options, Report, ingest
 
 if TYPE_CHECKING:
     from vuswatch_workers.context import Context

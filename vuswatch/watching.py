@@ -10,8 +10,6 @@ from typing import NoReturn
 
 import psycopg
 import structlog
-from vuswatch_producer.fetch.update import Load, Update, Wanted, update
-from vuswatch_producer.ingest import Options
 
 from vuswatch.choosing import Choice
 from vuswatch.pipeline import Pipeline
@@ -24,6 +22,8 @@ from vuswatch_core.progress import Progress, Reporter
 from vuswatch_core.settings import Settings
 from vuswatch_core.store.locks import Lock, hold
 from vuswatch_core.store.outages import store_is_away
+from vuswatch_producer.fetch.update import Load, Update, Wanted, update
+from vuswatch_producer.ingest import Options
 
 _RECONNECT_SECONDS = 5
 _FIRST_RETRY_SECONDS = 60

@@ -8,9 +8,6 @@ from contextlib import closing
 from time import monotonic
 
 import pytest
-from vuswatch_producer.ingest import ingest
-from vuswatch_workers.context import Context
-from vuswatch_workers.drain import Watcher, drain
 
 import vuswatch
 from tests.support.releases import sub, table, text, vcv
@@ -19,7 +16,10 @@ from vuswatch_core.files import from_bytes
 from vuswatch_core.model.checkpoint import STARTER_FOLDER
 from vuswatch_core.model.clear_cut import CLEAR_CUT
 from vuswatch_core.settings import Settings
+from vuswatch_producer.ingest import ingest
 from vuswatch_study.synthetic.demo import GROWING, TWO_HIGH_LABS
+from vuswatch_workers.context import Context
+from vuswatch_workers.drain import Watcher, drain
 
 STRONG, WEAK = CLEAR_CUT["P/LP"][1], CLEAR_CUT["VUS"][0]
 

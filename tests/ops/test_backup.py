@@ -3,7 +3,6 @@ import random
 import zipfile
 
 import pytest
-from vuswatch_producer.ingest import ingest
 
 from vuswatch_core.errors import UserError
 from vuswatch_core.jobs import ledger
@@ -14,6 +13,7 @@ from vuswatch_core.store import backup as backups
 from vuswatch_core.store.backup_file import DamagedBackupError, open_backup
 from vuswatch_core.store.database import Store, open_store
 from vuswatch_core.store.migrate import MIGRATIONS, migrate
+from vuswatch_producer.ingest import ingest
 from vuswatch_study.synthetic.plan import Plan
 from vuswatch_study.synthetic.releases import write_vcv
 

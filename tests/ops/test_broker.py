@@ -5,9 +5,6 @@ from contextlib import closing
 import pytest
 from kombu.exceptions import ContentDisallowed, OperationalError
 from kombu.serialization import loads, prepare_accept_content
-from vuswatch_workers.celery_app import make_app
-from vuswatch_workers.context import Context
-from vuswatch_workers.registry import JOBS
 
 from deploy.stack import wait_until
 from tests.support.triton import free_ports
@@ -15,6 +12,9 @@ from vuswatch_core.jobs import ledger
 from vuswatch_core.jobs.priorities import JobPriority
 from vuswatch_core.settings import Settings
 from vuswatch_core.store.database import Store
+from vuswatch_workers.celery_app import make_app
+from vuswatch_workers.context import Context
+from vuswatch_workers.registry import JOBS
 
 
 def app_for(url):

@@ -11,13 +11,13 @@ from contextlib import ExitStack, contextmanager
 import httpx
 import pytest
 import yaml
-from vuswatch_workers.dispatcher import QUEUE
 
 from deploy.stack import DEPLOY, PROCFILE, wait_until
 from tests.support.stack import VICTIMS, WORKERS, assert_same, is_writing, running_stack, suspended, table, undisturbed
 from vuswatch_core.store.database import Store
 from vuswatch_study.synthetic.plan import Plan
 from vuswatch_study.synthetic.releases import write_vcv
+from vuswatch_workers.dispatcher import QUEUE
 
 PLAN = Plan(60, weekly_change=0.7)
 LEASE_SECONDS = 2

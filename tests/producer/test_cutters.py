@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from lxml import etree
+
 from vuswatch_producer.readers import source
 from vuswatch_producer.readers.cutter import cut_records, read_root
 from vuswatch_producer.readers.source import MalformedError

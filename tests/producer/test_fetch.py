@@ -8,14 +8,14 @@ from types import SimpleNamespace
 
 import psycopg
 import pytest
-from vuswatch_producer import hashes
-from vuswatch_producer.fetch.layout import parse_month
-from vuswatch_producer.fetch.update import Wanted, update
-from vuswatch_producer.ingest import Options, ingest
 
 from tests.support.ncbi import MONTHLY, SUBMISSIONS, VARIANTS, WEEKLY
 from tests.support.releases import sub, vcv
 from vuswatch_core.errors import OutageError, UserError
+from vuswatch_producer import hashes
+from vuswatch_producer.fetch.layout import parse_month
+from vuswatch_producer.fetch.update import Wanted, update
+from vuswatch_producer.ingest import Options, ingest
 from vuswatch_study.synthetic.history import expected
 from vuswatch_study.synthetic.plan import Plan
 from vuswatch_study.synthetic.releases import write_tables, write_vcv

@@ -1,11 +1,11 @@
 import random
 
 import numpy as np
-from vuswatch_producer import hashes
-from vuswatch_producer.hashes import RecordIndex
 
 from vuswatch_core.store.database import Store
 from vuswatch_core.store.migrate import migrate
+from vuswatch_producer import hashes
+from vuswatch_producer.hashes import RecordIndex
 
 
 def follow(db, last, records):

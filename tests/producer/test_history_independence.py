@@ -5,7 +5,6 @@ from dataclasses import replace
 from datetime import date, timedelta
 
 import pytest
-from vuswatch_producer import hashes
 
 from tests.support.releases import EXPERT, FLAGGED, NO_CRITERIA, SINGLE, VUS, rcv, sub, table, text, variant_table, vcv
 from tests.support.scoring import load
@@ -14,6 +13,7 @@ from vuswatch_core.priority.listing import ranked
 from vuswatch_core.priority.row import TABLE_COLUMNS
 from vuswatch_core.ranking.rules import Direction
 from vuswatch_core.store.database import Store
+from vuswatch_producer import hashes
 
 CHOICES = {
     "variant": range(1, 7),

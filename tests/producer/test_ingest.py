@@ -3,10 +3,6 @@ from dataclasses import replace
 from datetime import date, timedelta
 
 import pytest
-from vuswatch_producer import diff, guards, hashes, parallel, releases, rendering, staging
-from vuswatch_producer import ingest as ingesting
-from vuswatch_producer.ingest import Options, ingest
-from vuswatch_producer.readers import xml
 
 from tests.support.releases import FLAGGED, rcv, sub, table, text, variant_table, vcv
 from tests.support.scoring import load
@@ -15,6 +11,10 @@ from vuswatch_core.panels.resolver import find_id
 from vuswatch_core.priority import submissions, variants
 from vuswatch_core.priority.listing import ranked
 from vuswatch_core.store.database import Store
+from vuswatch_producer import diff, guards, hashes, parallel, releases, rendering, staging
+from vuswatch_producer import ingest as ingesting
+from vuswatch_producer.ingest import Options, ingest
+from vuswatch_producer.readers import xml
 
 A, B = sub(1, 10, summary=text(0.9)), sub(2, 20, "Pathogenic")
 JAN, FEB, MAR = "2025-01-06", "2025-02-03", "2025-03-03"

@@ -4,14 +4,14 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 import pytest
-from vuswatch_producer import hashes
-from vuswatch_producer.readers import xml
 
 from tests.support.releases import rcv, sub, text, vcv
 from tests.support.review import add_panel, ids
 from tests.support.scoring import load
 from vuswatch_core.priority.status import status
 from vuswatch_core.review.decisions import Decision, Verb, decide
+from vuswatch_producer import hashes
+from vuswatch_producer.readers import xml
 
 A = sub(1, 1, summary=text(0.9), pmids=(1234567,))
 MISSED = sub(2, 1, "Pathogenic", lab=2)

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import pytest
 import xlsxwriter
-from vuswatch_producer import releases
-from vuswatch_producer.readers import tabular
-from vuswatch_producer.releases import open_release, read_release
 
 from tests.support.releases import rcv, sub, table, table_rows, variant_table, vcv
 from vuswatch_core.clinvar.calls import Call, aggregate
 from vuswatch_core.errors import UserError
+from vuswatch_producer import releases
+from vuswatch_producer.readers import tabular
+from vuswatch_producer.releases import open_release, read_release
 
 SUBS = [
     sub(1, 10, summary='"Rare", said Müller; it is absent from controls.', day="2024-03-04"),

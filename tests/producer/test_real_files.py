@@ -2,11 +2,11 @@ import gzip
 from datetime import date
 
 from lxml import etree
-from vuswatch_producer.ingest import Options, ingest
-from vuswatch_producer.releases import read_release
 
 from vuswatch_core.clinvar.calls import Call, aggregate
 from vuswatch_core.clinvar.vocabulary import review, term
+from vuswatch_producer.ingest import Options, ingest
+from vuswatch_producer.releases import read_release
 
 
 def xml_files(real_data):

@@ -7,15 +7,15 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
+
+from vuswatch_core.jobs import ledger
+from vuswatch_core.model.scorer import Scores
+from vuswatch_core.text.prepare import Preparer
 from vuswatch_producer.ingest import Options, ingest
 from vuswatch_workers.context import Context, Loaded
 from vuswatch_workers.drain import Watcher
 from vuswatch_workers.drain import drain as drain_ledger
 from vuswatch_workers.runner import run
-
-from vuswatch_core.jobs import ledger
-from vuswatch_core.model.scorer import Scores
-from vuswatch_core.text.prepare import Preparer
 
 
 class StatedScorer:

@@ -10,7 +10,6 @@ import psutil
 import pytest
 import redis
 from prometheus_client.parser import text_string_to_metric_families
-from vuswatch_producer.ingest import Options
 
 from deploy.stack import PORTS, PROCFILE, Stack, wait_until
 from tests.support.ncbi import WEEKLY, Ncbi
@@ -18,6 +17,7 @@ from tests.support.triton import free_ports
 from vuswatch.choosing import Scoring
 from vuswatch.pipeline import pipeline
 from vuswatch_core.store.database import Store
+from vuswatch_producer.ingest import Options
 
 WORKERS = ("worker-1", "worker-2")
 SCORING = ("postgres", "redis", "triton", "migrate", *WORKERS)

@@ -4,7 +4,6 @@ import json
 
 import pytest
 from playwright.sync_api import expect
-from vuswatch_producer.ingest import Options, ingest
 
 from tests.core.alerts.test_delivery import Receiver
 from tests.support.europepmc import article, hit
@@ -15,6 +14,7 @@ from tests.support.review import add_panel
 from vuswatch_core.alerts import channels
 from vuswatch_core.jobs import background
 from vuswatch_core.panels.panel import get
+from vuswatch_producer.ingest import Options, ingest
 
 ASSAY = "In a cell-based assay, the K1R mutant showed severely reduced enzyme activity compared with wild type."
 WORK_MILLISECONDS = 180_000

@@ -4,10 +4,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
-from vuswatch_producer.ingest import ingest
-from vuswatch_workers import templates
-from vuswatch_workers.drain import Watcher
-from vuswatch_workers.drain import drain as drain_ledger
 
 from deploy.stack import wait_until
 from tests.support.releases import sub, text, vcv
@@ -16,6 +12,10 @@ from vuswatch_core.errors import OutageError
 from vuswatch_core.jobs import ledger
 from vuswatch_core.jobs.stalls import why_scoring_is_stopped
 from vuswatch_core.priority import submissions
+from vuswatch_producer.ingest import ingest
+from vuswatch_workers import templates
+from vuswatch_workers.drain import Watcher
+from vuswatch_workers.drain import drain as drain_ledger
 
 JAN = "2025-01-06"
 

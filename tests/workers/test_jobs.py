@@ -4,8 +4,6 @@ from threading import Thread
 
 import psycopg
 import pytest
-from vuswatch_producer.ingest import Options, ingest
-from vuswatch_workers.runner import LOST_LEASES_TO_FAIL, run
 
 from tests.support.releases import FLAGGED, sub, text, vcv
 from tests.support.scoring import StatedContext, StatedScorer, drain, load, run_jobs
@@ -13,6 +11,8 @@ from vuswatch_core.errors import OutageError
 from vuswatch_core.jobs import ledger, scope
 from vuswatch_core.priority import models, submissions
 from vuswatch_core.priority.listing import ranked
+from vuswatch_producer.ingest import Options, ingest
+from vuswatch_workers.runner import LOST_LEASES_TO_FAIL, run
 
 JAN, FEB = "2025-01-06", "2025-02-03"
 

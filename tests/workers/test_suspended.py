@@ -12,9 +12,6 @@ from contextlib import ExitStack, contextmanager
 from operator import itemgetter
 
 import pytest
-from vuswatch_producer.fetch.release import download_folder
-from vuswatch_producer.ingest import ingest
-from vuswatch_producer.parallel import Batch, in_processes
 
 from deploy.stack import wait_until
 from tests.support.releases import sub, text, vcv
@@ -25,6 +22,9 @@ from vuswatch_core.metrics import gauges
 from vuswatch_core.store.database import Store
 from vuswatch_core.store.embedded import embedded_server
 from vuswatch_core.store.locks import Lock, hold
+from vuswatch_producer.fetch.release import download_folder
+from vuswatch_producer.ingest import ingest
+from vuswatch_producer.parallel import Batch, in_processes
 
 HOLDER = """
 import sys

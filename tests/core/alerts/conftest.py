@@ -1,7 +1,6 @@
 from datetime import date, timedelta
 
 import pytest
-from vuswatch_producer.ingest import Options, ingest
 
 from tests.support.releases import sub, table, vcv
 from tests.support.scoring import drain
@@ -9,6 +8,7 @@ from vuswatch_core.alerts import history
 from vuswatch_core.panels.editing import Edit
 from vuswatch_core.panels.entries import entry
 from vuswatch_core.review.panel_edits import save
+from vuswatch_producer.ingest import Options, ingest
 
 
 class Weeks:

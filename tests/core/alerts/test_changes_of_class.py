@@ -3,13 +3,13 @@ from dataclasses import replace
 from itertools import product
 
 import pytest
-from vuswatch_workers.alert import alert, finish
 
 from tests.support.releases import EXPERT, VUS, sub, text, vcv
 from tests.support.scoring import drain
 from vuswatch_core.alerts import digests, history, message
 from vuswatch_core.alerts.events import Tally
 from vuswatch_core.review.decisions import Decision, Verb, decide
+from vuswatch_workers.alert import alert, finish
 
 CALLS = {
     "none": [],

@@ -18,13 +18,13 @@ from pathlib import Path
 import pytest
 from aiosmtpd.controller import Controller
 from standardwebhooks import Webhook
-from vuswatch_workers import alert
 
 from tests.support.releases import sub, text
 from vuswatch_core.alerts import channels, history, message, outbox
 from vuswatch_core.alerts.senders import parse, send
 from vuswatch_core.errors import UserError
 from vuswatch_core.store import migrate
+from vuswatch_workers import alert
 
 TOKEN = "s3cretT0ken"
 

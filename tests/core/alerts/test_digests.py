@@ -2,8 +2,6 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
-from vuswatch_workers.alert import alert
-from vuswatch_workers.switch import switch_model
 
 from tests.support.releases import sub, text
 from tests.support.scoring import StatedScorer, drain, run_jobs
@@ -14,6 +12,8 @@ from vuswatch_core.panels.entries import entry
 from vuswatch_core.priority import models
 from vuswatch_core.review.decisions import Decision, Verb, decide
 from vuswatch_core.review.panel_edits import save
+from vuswatch_workers.alert import alert
+from vuswatch_workers.switch import switch_model
 
 LOW, HIGH = sub(1, 1, summary=text(0.1)), sub(1, 1, summary=text(0.9))
 OLD_HIGH = sub(2, 2, summary=text(0.95))

@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 import pytest
-from vuswatch_workers.alert import finish
 
 from tests.support.releases import FLAGGED, sub
 from tests.support.scoring import drain
+from vuswatch_workers.alert import finish
 
 RARE = "This variant is absent from large population databases such as gnomAD."
 PREDICTED = "Computational tools predict that it has a damaging effect on the protein."

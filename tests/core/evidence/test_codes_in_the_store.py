@@ -5,13 +5,13 @@ import json
 
 import pytest
 from python_calamine import CalamineWorkbook
-from vuswatch_producer.releases import read_release
 
 from tests.support.releases import EXPERT, sub, vcv
 from tests.support.scoring import load
 from vuswatch_core.priority import listing
 from vuswatch_core.priority.filters import Filters, View
 from vuswatch_core.priority.report import variant_evidence
+from vuswatch_producer.releases import read_release
 
 CASES = "It has been reported in six unrelated probands with ataxia (PMID: 90000001; internal data)."
 PROSE = f"{CASES} It is absent from gnomAD. No functional studies have been published."

@@ -1,16 +1,16 @@
 from contextlib import closing
 
 import pytest
-from vuswatch_producer.ingest import Options, ingest
-from vuswatch_workers.pool import pool, queue_pooling
 
 from tests.support.releases import EXPERT, sub, text, vcv
 from tests.support.scoring import StatedContext, StatedScorer, drain, load, run_jobs
 from vuswatch_core.jobs import ledger
 from vuswatch_core.priority.report import variant_evidence
 from vuswatch_core.store.database import Store
+from vuswatch_producer.ingest import Options, ingest
 from vuswatch_study.synthetic.plan import Plan
 from vuswatch_study.synthetic.releases import write_vcv
+from vuswatch_workers.pool import pool, queue_pooling
 
 RARE = "This variant is absent from large population databases such as gnomAD and ExAC."
 FAMILY = f"{RARE} It segregated with disease in nine affected relatives from two families."

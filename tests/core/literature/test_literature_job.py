@@ -1,12 +1,12 @@
 import json
 
 import pytest
-from vuswatch_workers import literature
 
 from tests.support.europepmc import article, hit, page
 from tests.support.releases import sub, text, vcv
 from tests.support.scoring import drain, load
 from vuswatch_core.literature import shelf
+from vuswatch_workers import literature
 
 pytestmark = pytest.mark.usefixtures("epmc")
 

@@ -2,7 +2,6 @@ import json
 from dataclasses import replace
 
 import pytest
-from vuswatch_producer.ingest import ingest
 
 from tests.support.releases import sub, text, vcv
 from tests.support.scoring import drain, load
@@ -13,6 +12,7 @@ from vuswatch_core.panels.editing import Edit, remove
 from vuswatch_core.panels.entries import entry
 from vuswatch_core.panels.panel import describe, every, get
 from vuswatch_core.review.panel_edits import save
+from vuswatch_producer.ingest import ingest
 
 SUBS = [
     sub(1, 1, summary=text(0.9), genes=("BRCA1",)),

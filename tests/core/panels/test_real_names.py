@@ -5,9 +5,9 @@ from collections import Counter
 
 import pytest
 from lxml import etree
-from vuswatch_producer.ingest import Options, ingest
 
 from vuswatch_core.panels.resolver import resolve
+from vuswatch_producer.ingest import Options, ingest
 
 ALLELE = "ReferenceClinVarAssertion/MeasureSet/Measure[last()=1]"
 SHOWN = "ReferenceClinVarAssertion/*[self::MeasureSet or self::GenotypeSet]"

@@ -7,7 +7,6 @@ from xml.sax.saxutils import escape, quoteattr
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from vuswatch_producer.ingest import Options, ingest
 
 from tests.support.releases import sub, table
 from vuswatch_core import files
@@ -21,6 +20,7 @@ from vuswatch_core.panels.panel import describe, get
 from vuswatch_core.panels.resolver import find_id, resolve
 from vuswatch_core.store.database import Store
 from vuswatch_core.store.migrate import migrate
+from vuswatch_producer.ingest import Options, ingest
 
 
 def record(number, name, *places, genes=("ABC1=91",), hgvs=(), legacy=(), spdi="", rs="", submitted=""):

@@ -1,11 +1,11 @@
 import pysam
 import pytest
-from vuswatch_producer.ingest import Options, ingest
 
 from tests.support.releases import EXPERT, sub, text, vcv
 from vuswatch_core.files.output import open_output
 from vuswatch_core.priority import listing, vcf
 from vuswatch_core.ranking.rules import Direction
+from vuswatch_producer.ingest import Options, ingest
 
 
 def written(db, tmp_path, layout=None, **options):

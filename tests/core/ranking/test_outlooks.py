@@ -7,7 +7,6 @@ from datetime import date, timedelta
 from itertools import count
 
 import pytest
-from vuswatch_producer.ingest import Options, ingest
 
 from tests.support.neighbours import missense, nonsense
 from tests.support.releases import EXPERT, FLAGGED, NO_CRITERIA, SINGLE, VUS, Sub, rcv, table, text, variant_table, vcv
@@ -18,6 +17,7 @@ from vuswatch_core.priority.listing import listed, ranked
 from vuswatch_core.ranking.outlook_model import shipped
 from vuswatch_core.ranking.rules import Direction
 from vuswatch_core.store.database import Store
+from vuswatch_producer.ingest import Options, ingest
 
 P = "Pathogenic"
 

@@ -2,7 +2,6 @@ from dataclasses import replace
 from datetime import date, timedelta
 
 import pytest
-from vuswatch_producer.ingest import Options, ingest
 
 from tests.support.releases import sub, text
 from tests.support.review import add_panel, ids, rows
@@ -11,6 +10,7 @@ from vuswatch_core.errors import UserError
 from vuswatch_core.review import accounts, decisions
 from vuswatch_core.review.decisions import Decision
 from vuswatch_core.review.terms import PanelRole, Verb
+from vuswatch_producer.ingest import Options, ingest
 
 ONE, TWO, THREE = (sub(n, n, summary=text(1 - n / 10)) for n in (1, 2, 3))
 SEGREGATION = "The variant segregated with disease in five affected relatives of one family."

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 from sklearn.metrics import roc_auc_score
-from vuswatch_producer.ingest import Options
 
 from tests.support.releases import sub, text, vcv
 from tests.support.scoring import StatedContext
@@ -14,6 +13,7 @@ from vuswatch import backtest
 from vuswatch.choosing import Scoring
 from vuswatch_core.errors import UserError
 from vuswatch_core.priority.models import Model
+from vuswatch_producer.ingest import Options
 from vuswatch_study.backtest.measures import curve
 
 

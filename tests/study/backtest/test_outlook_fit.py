@@ -6,7 +6,6 @@ from datetime import date
 
 import numpy as np
 import pytest
-from vuswatch_producer.ingest import Options
 
 from benchmarks import history
 from vuswatch import backtest
@@ -16,6 +15,7 @@ from vuswatch_core.priority import outlooks
 from vuswatch_core.ranking.outlook_model import shipped
 from vuswatch_core.ranking.rules import Direction
 from vuswatch_core.ranking.sites import SITE, Status
+from vuswatch_producer.ingest import Options
 from vuswatch_study.backtest.cohort import HELD_OUT_SHARE, Cohort
 from vuswatch_study.backtest.fit import fit
 from vuswatch_study.training.split import position

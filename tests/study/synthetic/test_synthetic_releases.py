@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from lxml import etree
-from vuswatch_producer.ingest import Options, ingest
 
 from vuswatch_core.errors import UserError
+from vuswatch_producer.ingest import Options, ingest
 from vuswatch_study.synthetic import demo
 from vuswatch_study.synthetic.calls import VUS, overall
 from vuswatch_study.synthetic.history import Counts, entries, expected

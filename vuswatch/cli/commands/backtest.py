@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from vuswatch_producer.ingest import Options
 
 from vuswatch import backtest as backtesting
 from vuswatch.choosing import Scoring
@@ -17,6 +16,7 @@ from vuswatch_core.priority import outlooks
 from vuswatch_core.ranking.outlook_model import OutlookModel
 from vuswatch_core.store.database import connected
 from vuswatch_core.store.locks import Lock, hold
+from vuswatch_producer.ingest import Options
 from vuswatch_study.backtest.measures import CALIBRATION_COLUMNS, COLUMNS
 
 app = typer.Typer()

@@ -3,7 +3,6 @@
 import shlex
 
 import typer
-from vuswatch_producer.ingest import Options
 
 from vuswatch.choosing import Scoring
 from vuswatch.cli.commands.reconcile import print_reconciliation
@@ -22,6 +21,7 @@ from vuswatch_core.review.reconcile import reconcile
 from vuswatch_core.settings import Settings
 from vuswatch_core.store.database import open_store
 from vuswatch_core.store.migrate import migrate
+from vuswatch_producer.ingest import Options
 from vuswatch_study.synthetic.demo import GENES, demo_lab_list, demo_releases
 
 app = typer.Typer()

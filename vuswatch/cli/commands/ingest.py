@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from vuswatch_producer.ingest import Options
 
 from vuswatch.choosing import Scoring
 from vuswatch.cli import options
@@ -13,6 +12,7 @@ from vuswatch.cli.reports import print_release
 from vuswatch.pipeline import pipeline
 from vuswatch_core.errors import UserError
 from vuswatch_core.store.database import open_store
+from vuswatch_producer.ingest import Options
 
 app = typer.Typer()
 

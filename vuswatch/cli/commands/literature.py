@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
-from vuswatch_workers.literature import search_due
 
 from vuswatch.cli import output
 from vuswatch.cli.evidence import PASSAGES_SHOWN, paper_lines
@@ -19,6 +18,7 @@ from vuswatch_core.literature.settings import LiteratureSettings
 from vuswatch_core.literature.synonyms import Names
 from vuswatch_core.store.database import connected
 from vuswatch_core.store.sql import Connection
+from vuswatch_workers.literature import search_due
 
 if TYPE_CHECKING:
     from vuswatch_study.literature.dataset import Parts

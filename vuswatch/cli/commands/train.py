@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from vuswatch_producer.releases import read_release
 
 from vuswatch.cli import output
 from vuswatch_core.errors import UserError
 from vuswatch_core.files.jsonl import is_json_lines
 from vuswatch_core.text.prepared import Filter
+from vuswatch_producer.releases import read_release
 from vuswatch_study.training.card import figures_table
 from vuswatch_study.training.labelled import Labelled, from_release, read_labelled
 from vuswatch_study.training.recipe import BIOBERT, SCREEN_GENES, Recipe, Tuning

@@ -8,10 +8,6 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from vuswatch_producer.fetch import server
-from vuswatch_producer.fetch.layout import parse_month
-from vuswatch_producer.fetch.update import Wanted, keeps_store_current
-from vuswatch_producer.ingest import Options
 
 from vuswatch import watching
 from vuswatch.choosing import Scoring
@@ -22,6 +18,10 @@ from vuswatch.pipeline import pipeline
 from vuswatch_core import logs
 from vuswatch_core.metrics.exporter import exporting, write_textfile
 from vuswatch_core.store.database import open_store
+from vuswatch_producer.fetch import server
+from vuswatch_producer.fetch.layout import parse_month
+from vuswatch_producer.fetch.update import Wanted, keeps_store_current
+from vuswatch_producer.ingest import Options
 
 app = typer.Typer()
 
