@@ -19,10 +19,17 @@ from vuswatch_core.store.migrate import migrate
 
 
 def pytest_configure():
-    # Importing `offline` guards this process's sockets, and this guards those of the processes that it starts.
+    logs.configure(quiet=True)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def offline_children():
+    """Importing `offline` guards this process's sockets, and this guards those of the processes that tests start.
+
+    Set any earlier, it would reach pytest's own workers, which would then have two guards.
+    """
     folders = [str(Path(offline.__file__).parent), os.environ.get("PYTHONPATH")]
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, folders))
-    logs.configure(quiet=True)
 
 
 @pytest.fixture(scope="session")
