@@ -68,7 +68,8 @@ def rerank(connection: Connection, model_id: int, variants: Selection) -> None:
             with connection.cursor().copy(f"copy ranking ({', '.join(_COLUMNS)}) from stdin") as copy:
                 for variant in batch:
                     variation_id, calls = variant["variation_id"], list(map(_call, variant["calls"]))
-                    gene_sets.add(variant["gene_set"])
+                    if not variant["outlooks"]:  # a candidate's set was added with its outlook
+                        gene_sets.add(variant["gene_set"])
                     if pooling.is_due(calls):
                         to_pool.append(variation_id)
                     of_variant = (model_id, _lof_doubt(variant), *(variant[column] for column in _COPIED))
@@ -77,7 +78,8 @@ def rerank(connection: Connection, model_id: int, variants: Selection) -> None:
                         first_flagged = flagged.get((variation_id, ranking.direction), today) if stands_out else None
                         outlook = _outlook(outlook_model, variant, ranking)
                         copy.write_row((*of_variant, first_flagged, outlook, *ranking))
-    connection.execute(_SQL["add_gene_sets"], [sorted(gene_sets)])
+    if gene_sets:
+        connection.execute(_SQL["add_gene_sets"], [sorted(gene_sets)])
     pooled.reset(connection, model_id, variants, to_pool)
 
 
