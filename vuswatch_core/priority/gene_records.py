@@ -5,16 +5,29 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
+from isal import isal_zlib
 from numpy.typing import NDArray
+from psycopg.rows import tuple_row
 
 from vuswatch_core.clinvar.calls import Call, aggregate
+from vuswatch_core.clinvar.effects import Effect
 from vuswatch_core.clinvar.vocabulary import Kind, Label
-from vuswatch_core.ranking.sites import MOST_CALLS, NO_GENE, SITE, STATUS_CODES, Sites, Status, allele_of
+from vuswatch_core.ranking.alleles import set_alleles
+from vuswatch_core.ranking.sites import (
+    MOST_CALLS,
+    NO_GENE,
+    SITE,
+    STATUS_CODES,
+    Sites,
+    Status,
+    has_effect,
+    residue_number,
+)
 from vuswatch_core.store.selection import Selection
 from vuswatch_core.store.sql import Connection, queries
 
 _SQL = queries(__file__)
-_BATCH = 50_000
+_BATCH = 2_000
 RECORD = np.dtype(
     [
         *SITE.descr,
@@ -50,7 +63,7 @@ def joined(parts: Iterable[Sites]) -> Sites:
 
 
 @lru_cache(maxsize=1 << 16)
-def _standing(calls_text: str) -> tuple[Status, int, tuple[int, ...]]:
+def _standing(calls_text: str) -> bytes:
     """The status, stars and numbers of calls, from the `label,stars,lab` of each call that counts."""
     calls = [
         Call(
@@ -67,22 +80,22 @@ def _standing(calls_text: str) -> tuple[Status, int, tuple[int, ...]]:
         for label, stars, lab in (call.split(",") for call in calls_text.split())
     ]
     overall, labels = aggregate(calls), [call.label for call in calls]
-    counts = tuple(min(labels.count(label), MOST_CALLS) for label in Label)
-    return STATUS_CODES.get(overall.status, Status.OTHER), overall.stars, counts
+    counts = (min(labels.count(label), MOST_CALLS) for label in Label)
+    return bytes((STATUS_CODES.get(overall.status, Status.OTHER), overall.stars, *counts))
 
 
 def _described(connection: Connection, variants: Selection, numbers: GeneNumbers) -> Iterator[Sites]:
-    rows = []
-    query = _SQL["describe"].format(variants=variants.query)
-    with connection.cursor().copy(query, variants.parameters) as copy:
-        copy.set_types(["int4", "int4", *["text"] * 6])
-        for variation_id, changed_in, gene, calls, name, consequence, grch38, grch37 in copy.rows():
-            allele = allele_of(name, consequence, grch38, grch37)
-            rows.append((numbers[gene], variation_id, *allele, *_standing(calls), changed_in, 0, 0))
-            if len(rows) == _BATCH:
-                yield np.array(rows, RECORD)
-                rows.clear()
-    yield np.array(rows, RECORD)
+    with connection.cursor("describe", row_factory=tuple_row, binary=True) as cursor:
+        cursor.execute(_SQL["describe"].format(variants=variants.query), variants.parameters)
+        while rows := cursor.fetchmany(_BATCH):
+            ids, changed_in, genes, calls, names, consequences, places, on_grch37 = zip(*rows, strict=True)
+            sites = np.zeros(len(rows), RECORD)
+            sites["variation_id"], sites["changed_in"] = ids, changed_in
+            sites["gene"] = list(map(numbers.__getitem__, genes))
+            standings = np.frombuffer(b"".join(map(_standing, calls)), np.uint8).reshape(len(rows), -1)
+            sites["status"], sites["stars"], sites["calls"] = standings[:, 0], standings[:, 1], standings[:, 2:]
+            set_alleles(sites, names=names, consequences=consequences, places=places, on_grch37=on_grch37)
+            yield sites
 
 
 def describe(connection: Connection, variants: Selection, numbers: GeneNumbers) -> Sites:
@@ -101,10 +114,23 @@ def read(connection: Connection, genes: list[str] | None, numbers: GeneNumbers) 
     """The records of these genes, or with None of all."""
     records = {}
     for row in connection.execute(_SQL["read"], {"genes": genes}, binary=True):
-        sites = np.frombuffer(bytearray(row["sites"]), RECORD)
+        sites = np.frombuffer(bytearray(isal_zlib.decompress(row["sites"])), RECORD)
         sites["gene"] = numbers[row["gene"]]
         records[row["gene"]] = GeneRecord(sites=sites, loss_established=row["loss_established"])
     return records
+
+
+def along_protein(connection: Connection, gene: str | None) -> dict[str, list[int]]:
+    """The residues of the gene's classified variants that change the protein, by their kind."""
+    sites = joined(record.sites for record in read(connection, [gene] if gene else [], GeneNumbers()).values())
+    sites = sites[sites["residue"] != 0]
+    pathogenic, truncating = sites["status"] == Status.PATHOGENIC, has_effect(sites, Effect.TRUNCATING)
+    kinds = {
+        "P/LP missense or in-frame": pathogenic & ~truncating,
+        "P/LP truncating": pathogenic & truncating,
+        "B/LB": sites["status"] == Status.BENIGN,
+    }
+    return {kind: residue_number(sites[members]).tolist() for kind, members in kinds.items()}
 
 
 def write(connection: Connection, records: dict[str, GeneRecord]) -> None:
@@ -113,7 +139,7 @@ def write(connection: Connection, records: dict[str, GeneRecord]) -> None:
         copy.set_types(["text", "bool", "bytea"])
         for gene, record in records.items():
             if len(record.sites):
-                copy.write_row((gene, record.loss_established, record.sites.tobytes()))
+                copy.write_row((gene, record.loss_established, isal_zlib.compress(record.sites.tobytes(), 0)))
 
 
 def copy_integers(connection: Connection, statement: str, columns: list[NDArray[np.integer | np.bool_]]) -> None:

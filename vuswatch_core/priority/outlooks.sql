@@ -48,7 +48,9 @@ with added as (
     )
     select variation_id, (%(ladder)s::real[])[rung_pathogenic + 1], (%(ladder)s::real[])[rung_benign + 1], reason_pathogenic,
            reason_benign, release_date, stars, case conflicting when 1 then 'conflicting' else 'VUS' end,
-           array[pathogenic_calls, uncertain_calls, benign_calls], listed_genes(v.genes)::text, v.gene, v.consequence
+           array[pathogenic_calls, uncertain_calls, benign_calls],
+           upper(v.genes::text collate "default"),  -- listed_genes(v.genes)::text, at a tenth of the cost
+           v.gene, v.consequence
     from computed
     join variant v using (variation_id)
     left join release on release.id = changed_in

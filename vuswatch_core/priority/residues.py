@@ -1,59 +1,69 @@
-"""The classified variants around a VUS: at its residue, as leads for PS1 and PM5, and along its protein."""
+"""The classified variants at a missense variant's residue, as leads for PS1 and PM5."""
 
-from vuswatch_core.clinvar.effects import Effect
+from itertools import groupby
+from operator import itemgetter
+from typing import NamedTuple
+
+from vuswatch_core.clinvar.calls import Call, aggregate
+from vuswatch_core.clinvar.effects import Effect, effect_of
 from vuswatch_core.clinvar.hgvs import ProteinChange, protein_change
+from vuswatch_core.clinvar.name_index import anchor_key, position_key
 from vuswatch_core.clinvar.vocabulary import Label
-from vuswatch_core.priority import gene_records
-from vuswatch_core.ranking.sites import STATUS_CODES, Sites, Status, has_effect, residue_number
 from vuswatch_core.store.sql import Connection, Row, queries
 
 _SQL = queries(__file__)
-_LABELS = {STATUS_CODES[label]: label for label in (Label.PATHOGENIC, Label.BENIGN)}
 
 
-def _sites(connection: Connection, gene: str | None) -> Sites:
-    records = gene_records.read(connection, [gene] if gene else [], gene_records.GeneNumbers())
-    return gene_records.joined(record.sites for record in records.values())
+class Missense(NamedTuple):
+    gene: str
+    transcript: str
+    """Without its version."""
+    change: ProteinChange
+
+    @property
+    def residue(self) -> tuple[str, str, int]:
+        return self.gene, self.transcript, self.change.residue
+
+    @property
+    def written(self) -> str:
+        return f"p.{self.change.before}{self.change.residue}{self.change.after}"
+
+    def lead_from(self, pathogenic: "Missense") -> str:
+        """The ACMG code that a P/LP variant at the same residue may bring."""
+        return "PS1" if pathogenic.change == self.change else "PM5"
 
 
-def _classified(connection: Connection, sites: Sites) -> list[Row]:
-    sites = sites[(sites["status"] == Status.PATHOGENIC) | (sites["status"] == Status.BENIGN)]
-    found = {
-        variation_id: {"status": _LABELS[status], "stars": stars}
-        for variation_id, status, stars in sites[["variation_id", "status", "stars"]].tolist()
-    }
-    return [row | found[row["variation_id"]] for row in connection.execute(_SQL["names"], [list(found)])]
+def missense(variant: Row) -> Missense | None:
+    """From its gene, name and consequence. None if it is not missense, or they don't say where it is."""
+    gene, name = variant["gene"], variant["name"]
+    if (
+        gene
+        and name
+        and effect_of(variant["consequence"], name) is Effect.MISSENSE
+        and (change := protein_change(name))
+    ):
+        return Missense(gene=gene, transcript=name.partition(".")[0], change=change)
+    return None
 
 
-def lead_for(own: ProteinChange, pathogenic: ProteinChange) -> str:
-    """The ACMG code that a P/LP missense variant at the same residue may bring."""
-    return "PS1" if pathogenic == own else "PM5"
-
-
-def at_residue(connection: Connection, variation_id: int, gene: str | None, name: str | None) -> list[Row]:
+def at_residue(connection: Connection, variant: Row) -> list[Row]:
     """The other P/LP and B/LB missense variants at a missense variant's residue, the best reviewed P/LP first."""
-    sites = _sites(connection, gene)
-    sites = sites[has_effect(sites, Effect.MISSENSE)]
-    is_own = sites["variation_id"] == variation_id
-    if not (own := protein_change(name or "")) or not (residue := sites["residue"][is_own].sum()):
+    if variant["withdrawn"] or not (own := missense(variant)):
         return []
-    rows = _classified(connection, sites[(sites["residue"] == residue) & ~is_own])
-    for row in rows:
-        change = protein_change(row["name"])
-        assert change, "only a variant with a protein change has a residue"
-        row["protein_change"] = f"p.{change.before}{change.residue}{change.after}"
-        row["lead_for"] = lead_for(own, change) if row["status"] == Label.PATHOGENIC else None
-    return sorted(rows, key=lambda row: (row["status"] != Label.PATHOGENIC, -row["stars"], row["protein_change"]))
-
-
-def along_protein(connection: Connection, gene: str | None) -> dict[str, list[int]]:
-    """The residues of the gene's classified variants that change the protein, by their kind."""
-    sites = _sites(connection, gene)
-    sites = sites[sites["residue"] != 0]
-    pathogenic, truncating = sites["status"] == Status.PATHOGENIC, has_effect(sites, Effect.TRUNCATING)
-    kinds = {
-        "P/LP missense or in-frame": pathogenic & ~truncating,
-        "P/LP truncating": pathogenic & truncating,
-        "B/LB": sites["status"] == Status.BENIGN,
-    }
-    return {kind: residue_number(sites[members]).tolist() for kind, members in kinds.items()}
+    keys = [anchor_key(own.transcript), position_key(own.change.residue)]
+    parameters = {"variant": variant["variation_id"], "gene": own.gene, "keys": keys}
+    found = []
+    for variation_id, group in groupby(connection.execute(_SQL["nearby"], parameters), itemgetter("variation_id")):
+        rows = list(group)
+        other, overall = missense(rows[0]), aggregate(map(Call.from_row, rows))
+        if other and other.residue == own.residue and overall.status in (Label.PATHOGENIC, Label.BENIGN):
+            found.append(
+                {
+                    "variation_id": variation_id,
+                    "name": rows[0]["name"],
+                    **overall._asdict(),
+                    "protein_change": other.written,
+                    "lead_for": own.lead_from(other) if overall.status == Label.PATHOGENIC else None,
+                }
+            )
+    return sorted(found, key=lambda row: (row["status"] != Label.PATHOGENIC, -row["stars"], row["protein_change"]))

@@ -51,7 +51,7 @@ def describe(connection: Connection, variation_id: int, threshold: float = HIGH)
         "ranked": Direction.PATHOGENIC in listed,
         "why": why,
         "ranking": {direction.value: listed.get(direction) for direction in Direction},
-        "at_residue": residues.at_residue(connection, variation_id, variant["gene"], variant["name"]),
+        "at_residue": residues.at_residue(connection, variant),
         "submissions": [_submission(row, no_vote.get(row["scv"])) for row in rows],
         "history": submissions.history(connection, variation_id),
         **variant_evidence(connection, variation_id),

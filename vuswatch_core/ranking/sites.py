@@ -1,20 +1,13 @@
 """A variant reduced to the few numbers that its neighbours' outlooks depend on. Every release format gives them."""
 
 from enum import IntEnum
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from xxhash import xxh32_intdigest
 
-from vuswatch_core.clinvar import hgvs
 from vuswatch_core.clinvar.calls import CONFLICTING
-from vuswatch_core.clinvar.effects import Effect, effect_of
+from vuswatch_core.clinvar.effects import Effect
 from vuswatch_core.clinvar.vocabulary import Label
-
-LARGE_BASES = 1_000
-# Positions of different kinds are kept far apart, since a distance between them would mean nothing.
-_GRCH37_START, _PROTEIN_START = 500_000_000, 1_000_000_000
 
 
 class Status(IntEnum):
@@ -60,47 +53,6 @@ Sites = NDArray[np.void]
 Mask = NDArray[np.bool_]
 NO_GENE = -1
 MOST_CALLS = 255
-_AT_A_RESIDUE = (Effect.MISSENSE, Effect.IN_FRAME, Effect.TRUNCATING)
-_SUBSTITUTIONS = {"CT": Change.C_TO_T, "GA": Change.C_TO_T, "AG": Change.A_TO_G, "TC": Change.A_TO_G}
-
-
-class Allele(NamedTuple):
-    """The fields of SITE that don't depend on submissions."""
-
-    position: int
-    residue: int
-    effect: Effect
-    change: Change
-
-
-def allele_of(name: str | None, consequence: str | None, grch38: str | None, grch37: str | None) -> Allele:
-    position, bases, change = _located(grch38 or grch37)
-    if position and not grch38:
-        position += _GRCH37_START
-    if bases >= LARGE_BASES:
-        return Allele(position=0, residue=0, effect=Effect.LARGE, change=Change.OTHER)
-    effect, residue = effect_of(consequence, name), 0
-    if effect in _AT_A_RESIDUE and name and (protein := hgvs.protein_change(name)) and protein.residue < 1 << 16:
-        transcript = name.partition(".")[0]
-        residue = (xxh32_intdigest(transcript.encode()) & 0x7FFF) << 16 | protein.residue
-        position = position or _PROTEIN_START + 3 * protein.residue
-    return Allele(position=position, residue=residue, effect=effect, change=change)
-
-
-def _located(place: str | None) -> tuple[int, int, Change]:
-    """The first position, the length and the change of `17-43045712-T-C` or `17:43044295-43125483`."""
-    match (place or "").replace(":", "-").split("-"):
-        case [_, start, ref, alt] if _is_position(start):
-            if len(ref) == len(alt):
-                return int(start), len(ref), _SUBSTITUTIONS.get(ref + alt, Change.OTHER)
-            return int(start), max(len(ref), len(alt)), Change.DELETION if len(ref) > len(alt) else Change.INSERTION
-        case [_, start, stop] if _is_position(start) and _is_position(stop):
-            return int(start), int(stop) - int(start) + 1, Change.OTHER
-    return 0, 0, Change.OTHER
-
-
-def _is_position(text: str) -> bool:
-    return text.isdecimal() and len(text) < 10 and int(text) < _GRCH37_START
 
 
 def residue_number(sites: Sites) -> NDArray[np.int32]:

@@ -387,7 +387,7 @@ insert into outlook_model default values;
 create table gene_record (
     gene text collate "C" primary key,  -- '' holds the variants that have no one gene
     loss_established boolean not null,  -- its truncating variants show that loss of function causes disease
-    sites bytea not null
+    sites bytea not null                -- deflated
 );
 alter table gene_record alter sites set storage external;
 

@@ -5,12 +5,13 @@ from hypothesis import strategies as st
 
 from vuswatch_core.clinvar.effects import Effect
 from vuswatch_core.errors import UserError
+from vuswatch_core.ranking.alleles import set_alleles
 from vuswatch_core.ranking.features import features, reason_codes
 from vuswatch_core.ranking.neighbours import Neighbours
 from vuswatch_core.ranking.outlook_model import LADDER, SHIPPED, OutlookModel, shipped
 from vuswatch_core.ranking.outlook_reasons import GENE, RESIDUE, in_words
 from vuswatch_core.ranking.rules import Direction
-from vuswatch_core.ranking.sites import NO_GENE, SITE, Status, allele_of, in_order
+from vuswatch_core.ranking.sites import NO_GENE, SITE, Change, Status, in_order
 
 UP, DOWN = Direction.PATHOGENIC, Direction.BENIGN
 
@@ -110,15 +111,36 @@ def test_reasons(direction, sites, words):
     assert reason(direction, *sites) == words
 
 
+def allele(name="", place="", *, on_grch37=False):
+    sites = np.zeros(1, SITE)
+    set_alleles(sites, names=[name], consequences=[""], places=[place], on_grch37=[on_grch37])
+    return {field: sites[field].item() for field in ("position", "residue", "effect", "change")}
+
+
 def test_residues_and_positions_of_different_kinds_are_kept_apart():
     name = "NM_000001.1(GENE1):c.10C>T (p.Arg4Trp)"
-    on_38, on_37, unplaced = (
-        allele_of(name, None, *places) for places in (("1-9-C-T", None), (None, "1-9-C-T"), [None] * 2)
-    )
-    assert on_38.position == 9 and min(on_37.position, abs(unplaced.position - on_37.position)) > 1_000_000
-    assert on_38.residue == allele_of("NM_000001.2(GENE1):c.11G>A (p.Arg4Gln)", None, None, None).residue
-    assert on_38.residue != allele_of("NM_000002.1(GENE1):c.10C>T (p.Arg4Trp)", None, None, None).residue
-    assert allele_of(None, None, "1:1000-90000", None).effect is Effect.LARGE
+    on_38, on_37, unplaced = allele(name, "1-9-C-T"), allele(name, "1-9-C-T", on_grch37=True), allele(name)
+    assert on_38["position"] == 9 and min(on_37["position"], unplaced["position"] - on_37["position"]) > 1_000_000
+    assert on_38["residue"] == allele("NM_000001.2(GENE1):c.11G>A (p.Arg4Gln)")["residue"] != 0
+    assert on_38["residue"] != allele("NM_000002.1(GENE1):c.10C>T (p.Arg4Trp)")["residue"]
+    assert allele("NM_000001.1(GENE1):c.12G>A (p.Arg4=)")["residue"] == 0
+
+
+@pytest.mark.parametrize(
+    ("place", "position", "effect", "change"),
+    [
+        ("X-70-G-A", 70, Effect.OTHER, Change.C_TO_T),
+        ("X-70-GA-G", 70, Effect.OTHER, Change.DELETION),
+        ("X-70-G-GA", 70, Effect.OTHER, Change.INSERTION),
+        ("X:70-1068", 70, Effect.OTHER, Change.OTHER),
+        ("X:70-1069", 0, Effect.LARGE, Change.OTHER),
+        (f"X-70-{'G' * 1000}-G", 0, Effect.LARGE, Change.OTHER),
+        *((odd, 0, Effect.OTHER, Change.OTHER) for odd in ("", "X--1-na-na", "X:70-?", "X:9999999999-9999999999")),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_places(place, position, effect, change):
+    assert allele(place=place) == {"position": position, "residue": 0, "effect": effect, "change": change}
 
 
 def test_a_model_file_reads_back_and_a_damaged_one_is_refused(tmp_path):

@@ -2,6 +2,8 @@
 
 import json
 import random
+import subprocess
+import sys
 from dataclasses import replace
 from datetime import date, timedelta
 from itertools import count
@@ -82,11 +84,18 @@ def test_high_votes_lead_unless_the_order_is_by_outlook(week, db, cli):
     assert high == {variant for variant in found if found[variant] >= found[30]} != set(found)
 
 
-def test_a_variant_lists_the_leads_at_its_residue(week, db):
+@pytest.mark.parametrize("with_keys", [True, False])
+def test_a_variant_lists_the_leads_at_its_residue(week, db, with_keys):
     week(*AROUND, nonsense(12, P))
+    db.execute("update variant set name_keys = null where not %s", [with_keys])
     leads = [(row["protein_change"], row["stars"], row["lead_for"]) for row in variants.describe(db, 30)["at_residue"]]
     assert leads == [("p.Lys12Asn", 3, "PM5"), ("p.Lys12Arg", 1, "PS1"), ("p.Lys12Gln", 1, None)]
     assert variants.describe(db, 12)["at_residue"] == variants.describe(db, 600)["at_residue"] == []
+
+
+def test_showing_a_variant_needs_no_numpy():
+    script = "import sys, vuswatch_core.priority.variants; print('numpy' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
 
 
 def test_a_change_rewrites_only_the_rows_that_it_moves(week, db):

@@ -16,7 +16,7 @@ from vuswatch_core.panels import resolver
 from vuswatch_core.panels.entries import Kind, entry
 from vuswatch_core.panels.gene_resolver import known_genes
 from vuswatch_core.panels.panel import Panel
-from vuswatch_core.priority import listing, residues
+from vuswatch_core.priority import gene_records, listing
 from vuswatch_core.priority.chosen import chosen_variants
 from vuswatch_core.priority.filters import DecisionState
 from vuswatch_core.ranking.rules import Direction
@@ -99,7 +99,7 @@ def _gene(request: Request, db: Connection, panel: Panel | None, symbol: str, di
     # A neighbour's variant is listed, but its position is on the neighbour's protein.
     own = [row for row in found.rows if (row["gene"] or "").upper() == symbol.upper()]
     link = f"{panel_path(panel.name) if panel else ''}/variants/"
-    classified = residues.along_protein(db, own[0]["gene"]) if own else {}
+    classified = gene_records.along_protein(db, own[0]["gene"]) if own else {}
     counts, sampled = listing.histogram(db, filters, view, pictures.BINS)
     in_clinvar = [] if found.rows else sorted(chosen_variants(db, [symbol], None) or ())
     return page(
