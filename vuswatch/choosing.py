@@ -58,6 +58,15 @@ def _identity(model: Model) -> tuple[str | None, ...]:
     return model.checkpoint_fingerprint, model.filter, model.sentence_model
 
 
+def _named(model: Model) -> tuple[str | None, ...]:
+    return model.name, model.filter, model.sentence_model
+
+
+def _may_follow(stored: Model, wanted: Model) -> bool:
+    """An upgrade may move the fingerprints of what vuswatch ships: the filter and `starter`. Nothing else may."""
+    return _identity(wanted) == _identity(stored) or (_named(wanted) == _named(stored) and stored.name == STARTER)
+
+
 def _mismatch(stored: Model, wanted: Model) -> UserError:
     return UserError(
         f"this store is scored with {stored.name} (filter {stored.filter}), and a table never mixes models: "
@@ -75,7 +84,7 @@ def with_files(context: "Context", wanted: Model) -> Model:
 def choose_unloaded(connection: Connection, scoring: Scoring) -> Choice:
     stored = models.active(connection)
     wanted = scoring.applied_to(stored)
-    if all(getattr(wanted, name) == getattr(stored, name) for name in ("name", "filter", "sentence_model")):
+    if _named(wanted) == _named(stored):
         return Choice(stored, stored)
     if stored.fingerprint:
         raise _mismatch(stored, wanted)
@@ -83,7 +92,8 @@ def choose_unloaded(connection: Connection, scoring: Scoring) -> Choice:
 
 
 def choose(context: "Context", scoring: Scoring) -> Choice:
-    from vuswatch_workers.models import checkpoint_of, pinned, preparer_of
+    """A fingerprint that has moved, and may, starts a change of model."""
+    from vuswatch_workers.models import changed_files, checkpoint_of, pinned, preparer_of
 
     stored, upcoming = models.active(context.connection), models.upcoming(context.connection)
     wanted = scoring.applied_to(stored)
@@ -91,15 +101,11 @@ def choose(context: "Context", scoring: Scoring) -> Choice:
         return Choice(stored, with_files(context, wanted))
     if upcoming and scoring.applied_to(upcoming).name == upcoming.name and scoring.filter in (None, upcoming.filter):
         return Choice(stored, stored)
-    # The weights of `starter` come with vuswatch. Any other model must still have the files that it had.
-    shipped = wanted.name == stored.name == STARTER
-    if wanted.name == stored.name and not shipped:
-        wanted = replace(wanted, revision=stored.revision, checkpoint_fingerprint=stored.checkpoint_fingerprint)
+    if wanted.name == stored.name:
+        wanted = replace(wanted, revision=stored.revision)
     wanted = pinned(wanted, checkpoint_of(wanted))
-    as_stored = replace(wanted, checkpoint_fingerprint=stored.checkpoint_fingerprint) if shipped else wanted
-    if _identity(as_stored) != _identity(stored):
-        raise _mismatch(stored, wanted)
-    if upcoming or (wanted == as_stored and preparer_of(wanted).fingerprint == stored.filter_fingerprint):
-        return Choice(stored, replace(as_stored, filter_fingerprint=stored.filter_fingerprint))
-    # An upgrade has changed the filter or the shipped weights, which is a change of model.
-    return Choice(stored=stored, active=stored, upcoming=wanted)
+    if not _may_follow(stored, wanted):
+        raise changed_files(stored) if _named(wanted) == _named(stored) else _mismatch(stored, wanted)
+    moved = replace(wanted, filter_fingerprint=preparer_of(wanted).fingerprint).fingerprint != stored.fingerprint
+    renamed = replace(stored, name=wanted.name, revision=wanted.revision)
+    return Choice(stored=stored, active=renamed, upcoming=wanted if moved and not upcoming else None)

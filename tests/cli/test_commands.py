@@ -107,6 +107,14 @@ def test_the_store_remembers_its_model_and_never_mixes_two(cli, store, db, tmp_p
     assert "starter, filter raw" in cli("model", "use", "starter", "--filter", "raw").stdout
     assert db.execute("select distinct model_id from ranking").fetchall() == [{"model_id": 3}]
 
+    # Other weights are refused in a folder, but an upgrade may bring them for starter.
+    db.execute("update model set name = %s, checkpoint_fingerprint = 'earlier weights'", [str(moved)])
+    assert "are not those" in cli(*dated, status=2).stderr
+    assert "never mixes" in cli(*dated, "--model", "starter", status=2).stderr
+    db.execute("update model set name = 'starter'")
+    assert "scored anew" in cli(*dated).stderr
+    assert db.execute("select distinct model_id from ranking").fetchall() == [{"model_id": 4}]
+
 
 def test_with_a_broker_ingest_says_that_no_worker_runs(store, tmp_path):
     ingest(store, vcv(tmp_path / "release", "2025-01-06", [sub(1, 1, summary=STRONG)]))

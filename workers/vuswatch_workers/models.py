@@ -10,13 +10,17 @@ from vuswatch_core.text.prepare import Preparer
 from vuswatch_core.text.prepared import Filter
 
 
+def changed_files(model: Model) -> UserError:
+    return UserError(
+        f"the files of {model.name} are not those that this store was scored with: "
+        f"put those back, or score it anew with `vuswatch model use {model.name}`"
+    )
+
+
 def checkpoint_of(model: Model) -> Checkpoint:
     checkpoint = resolve(model.name or DEFAULT_MODEL, model.revision)
     if model.checkpoint_fingerprint not in (None, checkpoint.fingerprint):
-        raise UserError(
-            f"the files of {model.name} are not those that this store was scored with: "
-            f"put those back, or score it anew with `vuswatch model use {model.name}`"
-        )
+        raise changed_files(model)
     return checkpoint
 
 
