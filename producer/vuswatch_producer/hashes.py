@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
 from vuswatch_core.store.sql import Connection
-from vuswatch_producer.readers.source import READER_VERSION
+from vuswatch_producer.readers.source import READER_VERSION, RawRecords
 
 # An entry that is not valid matches no record: the next full release finds it gone, and parses that record anew.
 _ENTRY = np.dtype([("hash", "<i8"), ("variation_id", "<i4"), ("valid", "?")])
@@ -17,7 +17,7 @@ MOST_AMENDED = 0.1
 """Past this share of its entries, the index is written anew."""
 
 
-def hash_records(records: Sequence[bytes], seed: int) -> NDArray[np.int64]:
+def hash_records(records: RawRecords, seed: int) -> NDArray[np.int64]:
     return np.fromiter(map(xxh3_64_intdigest, records, repeat(seed)), np.uint64, len(records)).view(np.int64)
 
 

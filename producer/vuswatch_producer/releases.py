@@ -1,8 +1,9 @@
 """Opens a release file, plain or gzipped, and recognises its format by content."""
 
 import re
+import sys
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -16,7 +17,7 @@ from xopen import xopen
 
 from vuswatch_core.clinvar.records import Record, Submission, Variant
 from vuswatch_core.errors import UserError
-from vuswatch_producer.readers.source import Contents, MalformedError
+from vuswatch_producer.readers.source import Contents, MalformedError, Parse, RawRecords
 from vuswatch_producer.readers.spreadsheet import open_spreadsheet
 from vuswatch_producer.readers.tabular import SURELY_NCBIS_BYTES, has_cell_of_several_lines, open_table
 from vuswatch_producer.readers.xml import open_xml
@@ -24,6 +25,9 @@ from vuswatch_producer.readers.xml import open_xml
 CHUNK_BYTES = 1 << 20
 _CHUNKS_AHEAD = 96
 """Enough to keep inflating while the store's hashes are read."""
+_PARSED_AT_ONCE = 50
+_SWITCH_SECONDS = 50e-6
+"""How long the inflating thread waits for the GIL. Python's default is seven times as long as a chunk takes."""
 _XML = re.compile(rb"(?:\xef\xbb\xbf)?\s*<")
 
 
@@ -34,23 +38,28 @@ class ReleaseFile:
     size: int
     position: Callable[[], int]
 
-    def batches(self) -> Iterator[list[bytes]]:
+    def batches(self) -> Iterator[RawRecords]:
         with _refusing(self.path):
             yield from self.source.batches
 
     @property
-    def parse(self) -> Callable[[bytes], Record]:
+    def parse(self) -> Parse:
         """It can be sent to another process."""
         return partial(_parse, self.path, self.source.parse)
 
 
-def _parse(path: Path, parse: Callable[[bytes], Record], raw: bytes) -> Record:
-    try:
-        return parse(raw)
-    except ValueError as error:
-        cause = "it is not UTF-8" if isinstance(error, UnicodeError) else error
-        start = " ".join(raw[:400].decode(errors="replace").split())[:100]
-        raise UserError(f"{path} is refused, for the record that begins {start!r}: {cause}") from error
+def _parse(path: Path, parse: Parse, raws: Sequence[bytes], at_once: int = _PARSED_AT_ONCE) -> list[Record]:
+    records = []
+    for first in range(0, len(raws), at_once):
+        try:
+            records += parse(some := raws[first : first + at_once])
+        except ValueError as error:
+            if len(some) > 1:
+                _parse(path, parse, some, at_once=1)  # raises the error of the record at fault
+            cause = "it is not UTF-8" if isinstance(error, UnicodeError) else error
+            start = " ".join(some[0][:400].decode(errors="replace").split())[:100]
+            raise UserError(f"{path} is refused, for the record that begins {start!r}: {cause}") from error
+    return records
 
 
 @contextmanager
@@ -94,6 +103,8 @@ def open_release(path: Path, *, variants: bool = False) -> Iterator[ReleaseFile]
         with _refusing(path):
             file = stack.enter_context(path.open("rb"))
             stream = stack.enter_context(xopen(file, "rb", threads=0))
+            stack.callback(sys.setswitchinterval, sys.getswitchinterval())
+            sys.setswitchinterval(_SWITCH_SECONDS)
             source = _recognise(path, _read_ahead(stream, stack.enter_context(ThreadPoolExecutor(1))))
         if variants and source.format != "variants":
             raise UserError(f"{path} is not a variant_summary")
@@ -105,7 +116,7 @@ def open_release(path: Path, *, variants: bool = False) -> Iterator[ReleaseFile]
 def _records(path: Path, *, variants: bool = False) -> Iterator[Record]:
     with open_release(path, variants=variants) as release:
         for batch in release.batches():
-            yield from map(release.parse, batch)
+            yield from release.parse(list(map(bytes, batch)))
 
 
 def read_release(path: Path, variants: Path | None = None) -> Iterator[tuple[Variant | None, Submission]]:

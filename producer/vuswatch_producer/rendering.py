@@ -1,14 +1,15 @@
 """Raw records as the text that PostgreSQL's COPY takes. When there are many, this runs on every core."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain, islice
 from typing import NamedTuple
 
 import orjson
 
-from vuswatch_core.clinvar.records import Record, Submission, Variant
+from vuswatch_core.clinvar.records import Submission, Variant
 from vuswatch_producer.parallel import Batch, in_processes
+from vuswatch_producer.readers.source import Parse
 
 BATCHES_BEFORE_POOL = 12
 """A week's changes are done before a pool would have started."""
@@ -18,8 +19,6 @@ NULL = "None"
 _VARIANT, _SUBMISSION = ("%s\t" * len(kind._fields) + "%s" for kind in (Variant, Submission))
 SUBMISSION_COLUMNS = (*Submission._fields, "record")
 _ESCAPES = str.maketrans({"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r", "\0": "\ufffd"})
-
-Parse = Callable[[bytes], Record]
 
 
 class Rows(NamedTuple):
@@ -80,7 +79,7 @@ def _submission_row(submission: Submission, digest: int) -> tuple[object, ...]:
 
 def _render(parse: Parse, batch: Batch) -> Rendered:
     variation_ids, described, scvs, variants, submissions = [], [], [], [], []
-    for digest, (variation_id, variant, submitted) in zip(batch.hashes, map(parse, batch.records), strict=True):
+    for digest, (variation_id, variant, submitted) in zip(batch.hashes, parse(batch.records), strict=True):
         variation_ids.append(variation_id)
         if variant:
             described.append(variation_id)

@@ -72,7 +72,7 @@ def _new_records(file: ReleaseFile, index: RecordIndex, progress: Progress) -> I
     for records in file.batches():
         hashes = hash_records(records, file.source.seed)
         unknown = index.unknown(hashes)
-        new = [records[place] for place in unknown.tolist()]
+        new = [bytes(records[place]) for place in unknown.tolist()]
         batch.hashes.extend(hashes[unknown].tolist())
         batch.records.extend(new)
         if (size := size + sum(map(len, new))) >= BATCH_BYTES:

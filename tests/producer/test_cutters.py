@@ -29,7 +29,7 @@ def cut(data, size):
     root = read_root(data)
     body = data[len(root.opening) :]
     chunks = (body[start : start + size] for start in range(0, len(body), size))
-    return [record for batch in cut_records(chunks, root, "Rec") for record in batch]
+    return [bytes(record) for batch in cut_records(chunks, root, "Rec") for record in batch]
 
 
 def canonical(element):

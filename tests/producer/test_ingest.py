@@ -37,7 +37,7 @@ def file(tmp_path):
 @pytest.fixture
 def parsed(monkeypatch):
     seen, parse = [], xml._parse
-    monkeypatch.setattr(xml, "_parse", lambda root, raw: seen.append(raw) or parse(root, raw))
+    monkeypatch.setattr(xml, "_parse", lambda root, raws: seen.extend(raws) or parse(root, raws))
     return seen
 
 

@@ -23,8 +23,7 @@ def older_reader():
     """It misses citations and one submission, and misreads a summary."""
     parse = xml._parse
 
-    def misread(element, raw):
-        record = parse(element, raw)
+    def misread(record):
         found = [s for s in record.submissions if s.scv != MISSED.scv]
         return record._replace(
             submissions=[s._replace(pmids=(), summary=text(0.2)) if s.scv == A.scv else s for s in found]
@@ -32,7 +31,7 @@ def older_reader():
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(hashes, "READER_VERSION", 0)
-        patch.setattr(xml, "_parse", misread)
+        patch.setattr(xml, "_parse", lambda element, raws: list(map(misread, parse(element, raws))))
         yield
 
 

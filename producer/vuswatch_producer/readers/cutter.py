@@ -8,7 +8,7 @@ from xml.parsers import expat
 
 from stringzilla import find
 
-from vuswatch_producer.readers.source import MalformedError, check_size
+from vuswatch_producer.readers.source import MalformedError, RawRecords, check_size
 
 _MISC = rb"(?:\s++|<!--.*?-->|<\?.*?\?>)*+"
 _PROLOGUE = re.compile(rb"(?:\xef\xbb\xbf)?" + _MISC, re.S)
@@ -65,9 +65,9 @@ def _opaque_spans(buffer: bytes) -> Iterator[tuple[int, int]]:
         yield start, position
 
 
-def _cut(buffer: bytes, closing: bytes) -> tuple[list[bytes], bytes]:
+def _cut(buffer: bytes, closing: bytes) -> tuple[list[memoryview], bytes]:
     """The whole records in `buffer`, and what is left after them."""
-    records = []
+    view, records = memoryview(buffer), []
     spans = _opaque_spans(buffer)
     opaque_start, opaque_end = next(spans)
     start = position = 0
@@ -80,12 +80,12 @@ def _cut(buffer: bytes, closing: bytes) -> tuple[list[bytes], bytes]:
         position = found + len(closing)
         if (end := _TAG_END.match(buffer, position)) and end[1]:
             position = end.end()
-            records.append(buffer[start:position])
+            records.append(view[start:position])
             start = position
     return records, buffer[start:]
 
 
-def cut_records(chunks: Iterable[bytes], root: Root, element: str) -> Iterator[list[bytes]]:
+def cut_records(chunks: Iterable[bytes], root: Root, element: str) -> Iterator[RawRecords]:
     """Batches of `element`s, each with the space before it. `chunks` begin just after the root's start tag."""
     closing = f"</{element}".encode()
     rest = b""
@@ -102,6 +102,6 @@ def cut_records(chunks: Iterable[bytes], root: Root, element: str) -> Iterator[l
         raise MalformedError(f"it holds something other than {element} records: {rest.strip()[:80]!r}")
 
 
-def cut_bare_records(chunks: Iterable[bytes], root: Root) -> Iterator[list[bytes]]:
+def cut_bare_records(chunks: Iterable[bytes], root: Root) -> Iterator[RawRecords]:
     """As `cut_records`, for a file whose root is itself a record. `chunks` begin at the root's start tag."""
     return cut_records(chain(chunks, [b"</records>"]), replace(root, opening=b"<records>"), root.name)

@@ -1,6 +1,6 @@
 """What a reader makes of a file."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import Literal
@@ -13,6 +13,9 @@ READER_VERSION = 4
 MAX_RECORD_BYTES = 64 << 20
 
 ReleaseFormat = Literal["vcv", "rcv", "table", "variants"]
+RawRecords = Sequence[bytes | memoryview]
+"""A view spares copying the records that are only hashed, which in a week are nearly all."""
+Parse = Callable[[Sequence[bytes]], list[Record]]
 
 
 class MalformedError(ValueError):
@@ -24,9 +27,9 @@ class Contents:
     """What a file holds, and how to read it."""
 
     format: ReleaseFormat
-    batches: Iterator[list[bytes]]
+    batches: Iterator[RawRecords]
     """The raw records, a few megabytes at a time."""
-    parse: Callable[[bytes], Record]
+    parse: Parse
     release_date: date | None = None
     excerpt: bool = False
     seed: int = 0

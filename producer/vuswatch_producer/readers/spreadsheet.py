@@ -1,6 +1,6 @@
 """Reads a submission_summary or a variant_summary that went through a spreadsheet or an editor."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain
 
@@ -15,8 +15,8 @@ _NAMES = (*SUBMISSIONS.required, *VARIANTS.required, "VariantID", "AlleleID")
 _BATCH = 10_000
 
 
-def _parse(layout: Layout, raw: bytes) -> Record:
-    return layout.read(orjson.loads(raw))
+def _parse(layout: Layout, rows: Sequence[bytes]) -> list[Record]:
+    return [layout.read(orjson.loads(row)) for row in rows]
 
 
 def open_spreadsheet(name: str, head: bytes, chunks: Iterator[bytes]) -> Contents:

@@ -219,13 +219,15 @@ def has_cell_of_several_lines(chunks: Iterable[bytes]) -> bool:
     return any(pattern.search(first + second[:_LONGEST_CELL]) for first, second in pairwise(chain(chunks, [b""])))
 
 
-def _parse(layout: Layout, select: Select, columns: int, line: bytes) -> Record:
-    if not line.strip():
-        return Record(0, None, ())
+def _cells(columns: int, line: bytes) -> list[str]:
     cells = line.decode().rstrip("\r\n").split("\t")
     if len(cells) != columns:
         raise MalformedError(f"it is truncated or damaged: {len(cells)} columns where the header has {columns}")
-    return layout.read(select([*cells, MISSING]))
+    return [*cells, MISSING]
+
+
+def _parse(layout: Layout, select: Select, columns: int, lines: Sequence[bytes]) -> list[Record]:
+    return [layout.read(select(_cells(columns, line))) if line.strip() else Record(0, None, ()) for line in lines]
 
 
 def open_table(head: bytes, chunks: Iterator[bytes], file_bytes: int) -> Contents | None:
