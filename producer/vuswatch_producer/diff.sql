@@ -115,13 +115,14 @@ where new.scv is null
 truncate former;
 
 -- name: record_additions
+-- Those of the first release are millions, and are left out: `added_in` says the same.
 insert into change (release_id, scv, variation_id, kind)
 select %(release)s, scv, variation_id, 'added' from {new} new
-where not exists (select from former where former.scv = new.scv)
+where %(release)s > 1 and not exists (select from former where former.scv = new.scv)
   and not exists (select from reread where reread.variation_id = new.variation_id);
 
 -- name: count
-select count(*) filter (where kind = 'added') as added,
+select case when %(release)s = 1 then (select count(*) from {new}) else count(*) filter (where kind = 'added') end as added,
        count(*) filter (where kind = 'changed') as changed,
        count(*) filter (where kind = 'removed') as removed,
        (select count(*) from {new}) as staged,
@@ -183,12 +184,21 @@ insert into variant select * from staged_variant;
 -- name: describe_variants
 -- Where no record describes a variant, as in a submission_summary alone, its genes are the submitted ones.
 insert into variant (variation_id, gene, genes, replaces, name_keys)
-select variation_id, mode() within group (order by submitted_gene),
-       coalesce(array_agg(distinct gene) filter (where gene <> ''), '{{}}'), '{{}}', '{{}}'
-from {among} submission
-left join lateral regexp_split_to_table(submitted_gene, '\s*[;,|]\s*') gene on true
-where not exists (select from variant described where described.variation_id = submission.variation_id)
-group by variation_id;
+select variation_id, case when agreed then first else several.gene end, case when agreed then array[first] else several.genes end,
+       '{{}}', '{{}}'
+from (
+    select variation_id, min(submitted_gene) as first,
+           min(submitted_gene) = max(submitted_gene) and min(submitted_gene) !~ '[;,|]' as agreed
+    from {among} submission
+    where not exists (select from variant described where described.variation_id = submission.variation_id)
+    group by variation_id
+) undescribed,
+lateral (
+    select mode() within group (order by submitted_gene) as gene,
+           coalesce(array_agg(distinct gene) filter (where gene <> ''), '{{}}') as genes
+    from submission, regexp_split_to_table(submitted_gene, '\s*[;,|]\s*') gene
+    where variation_id = undescribed.variation_id and not agreed
+) several;
 
 -- name: count_newly_read
 -- Submissions that an earlier reader missed were there all along, so they count towards the baseline.

@@ -22,10 +22,28 @@ select release_date, c.kind as change, c.scv, c.variation_id, v.gene, v.name, c.
        c.former_variation_id
 from (
     (
-        -- In the order of the index, so that a page of a first load's millions is read and not sorted.
-        select * from change
-        where release_id = any(%(releases)s::integer[]) and %(releases)s is not null
-          and (%(chosen)s::integer[] is null or variation_id = any(%(chosen)s) or former_variation_id = any(%(chosen)s))
+        -- Each branch is in the order of an index, so that a page of a first load's millions is read and not sorted.
+        (
+            select * from change
+            where release_id = any(%(releases)s::integer[]) and %(releases)s is not null
+              and (%(chosen)s::integer[] is null or variation_id = any(%(chosen)s) or former_variation_id = any(%(chosen)s))
+            order by release_id, variation_id, scv limit %(limit)s::bigint + %(offset)s
+        )
+        union all (
+            -- The first release's additions are not stored. They are its submissions that have not changed since,
+            select 1, scv, variation_id, 'added', null, null, null from submission s
+            where 1 = any(%(releases)s) and (%(chosen)s::integer[] is null or variation_id = any(%(chosen)s))
+              and added_in = 1 and not exists (select from change where scv = s.scv and before is not null)
+            order by variation_id, scv limit %(limit)s::bigint + %(offset)s
+        )
+        union all (
+            -- and the others as their first change found them.
+            select 1, scv, former_variation_id, 'added', null, null, null from change c
+            where 1 = any(%(releases)s) and (%(chosen)s::integer[] is null or former_variation_id = any(%(chosen)s))
+              and former_variation_id is not null and before -> 'added_in' = '1'
+              and not exists (select from change where scv = c.scv and before is not null and release_id < c.release_id)
+            order by former_variation_id, scv limit %(limit)s::bigint + %(offset)s
+        )
         order by release_id, variation_id, scv
         limit %(limit)s offset %(offset)s
     )

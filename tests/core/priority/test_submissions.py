@@ -25,3 +25,20 @@ def test_a_panel_chooses_submissions_and_changes(db, week):
     ]
     assert numbers(submissions.changes(db, genes=["gene1"])) == [2]
     assert numbers(submissions.changes(db, panel=panel, limit=1)) == [2]
+
+
+def test_the_first_releases_changes_stay_as_they_were_whatever_follows(db, week):
+    def first(**more):
+        day = db.execute("select release_date from release where id = 1").fetchone()["release_date"]
+        return list(submissions.changes(db, release_date=day, **more))
+
+    week(*(sub(number, number) for number in range(1, 6)))
+    before = first()
+    assert [(row["change"], row["variation_id"]) for row in before] == [("added", number) for number in range(1, 6)]
+
+    # 2 moves twice, 3 goes and comes back, 4 goes, and 6 is new.
+    week(sub(1, 1), sub(2, 7), sub(5, 5), sub(6, 6))
+    week(sub(1, 1), sub(2, 8), sub(3, 3), sub(5, 5), sub(6, 6))
+    assert first() == before
+    assert first(limit=2, offset=1) == before[1:3]
+    assert first(genes=["GENE1"]) == before
