@@ -36,7 +36,7 @@ bench: .venv/installed-dev .venv/installed-bench .tools/clinvar-proto .tools/cli
 	$(BIN)/python -m benchmarks.scale
 
 bench-full: .venv/installed-dev install
-	$(BIN)/python -m benchmarks.scale --variants 4500000
+	$(BIN)/python -m benchmarks.scale --variants 4500000 $(OPTIONS)
 
 # Refits the shipped outlook on ClinVar's real history, and prints its back-test on the genes that are held out.
 VUSWATCH_REAL_DATA ?= ../shared/data

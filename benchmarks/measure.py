@@ -2,44 +2,53 @@
 
 import json
 import os
-import subprocess
 import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from subprocess import PIPE, TimeoutExpired
+
+import psutil
 
 from vuswatch_study.synthetic import history, releases, summaries
 from vuswatch_study.synthetic.plan import Plan
 
 REAL_DATA = Path(os.environ.get("VUSWATCH_REAL_DATA", Path(__file__).parents[2] / "shared" / "data"))
-# Runs a command in the way that its script does, then reports the process's own peak, which leaves PostgreSQL out.
-_COMMAND = """
-import atexit, re, sys
-peak = lambda: re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]
-atexit.register(lambda: print("", peak(), file=sys.stderr))
-from vuswatch.cli import main
-main()
-"""
+_SAMPLE_SECONDS = 0.25
 
 
 @dataclass(frozen=True)
 class Run:
     seconds: float
     megabytes: float
+    """The most that all its processes held at once, leaving out PostgreSQL's. It is sampled."""
     output: str
+
+
+def _megabytes(command: psutil.Process) -> float:
+    with suppress(psutil.NoSuchProcess):
+        own = [each for each in (command, *command.children(recursive=True)) if each.name() != "postgres"]
+        return sum(each.memory_info().rss for each in own) / 1e6
+    return 0
 
 
 def vuswatch(home: Path, *arguments: object) -> Run:
     """The whole process, with the start and the stop of its PostgreSQL."""
-    started = time.perf_counter()
-    command = [sys.executable, "-c", _COMMAND, *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, text=True, env=environment(home))
-    seconds = time.perf_counter() - started
-    if done.returncode:
-        sys.exit(done.stderr)
-    return Run(seconds, int(done.stderr.split()[-1]) / 1024, done.stdout)
+    started, megabytes = time.perf_counter(), 0.0
+    command = [sys.executable, "-m", "vuswatch", *map(str, arguments)]
+    with psutil.Popen(command, stdout=PIPE, stderr=PIPE, text=True, env=environment(home)) as running:
+        while True:
+            try:
+                output, errors = running.communicate(timeout=_SAMPLE_SECONDS)
+                break
+            except TimeoutExpired:
+                megabytes = max(megabytes, _megabytes(running))
+    if running.returncode:
+        sys.exit(errors)
+    return Run(seconds=time.perf_counter() - started, megabytes=megabytes, output=output)
 
 
 def environment(home: Path) -> dict[str, str]:

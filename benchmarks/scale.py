@@ -1,24 +1,31 @@
-"""A release of a given size: first load, a week, a bulk week, then every query on made-up scores.
+"""A release of a given size: its first load; then, with made-up scores and a large panel, two weeks and every query.
 
-python -m benchmarks.scale [--variants 450000] [--keep FOLDER]
+python -m benchmarks.scale [--variants 450000] [--seed N] [--keep FOLDER]
 
-4,500,000 variants are ClinVar's size, and take about 40 GB of disk. --keep keeps the files and the store.
+4,500,000 variants are ClinVar's size, and take about 45 GB of disk. With --keep the store stays, and so do the
+releases, which a later run with the same seed uses again.
 """
 
 import argparse
+import json
 import random
 import subprocess
 import sys
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 from statistics import median
 
+from benchmarks import names
 from benchmarks.measure import environment, ingest, plan, scratch, vuswatch, write_weeks
+from vuswatch_core.cores import usable_cores
 from vuswatch_core.priority.rerank import rerank_all_models
 from vuswatch_core.settings import Settings
 from vuswatch_core.store.database import connected
-from vuswatch_core.store.selection import EVERY_VARIANT
-from vuswatch_core.store.sql import one
+from vuswatch_core.store.selection import Selection
+from vuswatch_study.synthetic.plan import Plan
 
+PANEL, PANEL_GENES, PANEL_ROWS = "large", 1_500, 20_000
 BULK_SHARE = 160_000 / 4_500_000
 # About 3% of the votes come out high, and the sentences are of a real summary's number.
 FILL = """
@@ -39,42 +46,73 @@ update model set name = 'made-up scores';
 """
 
 
-def load(home: Path, folder: Path, variants: int, seed: int) -> None:
-    series = plan(variants, seed, bulk_week=2, bulk_size=round(variants * BULK_SHARE))
-    print(f"{variants:,} variants, seed {seed}")
-    paths = write_weeks(folder, series, range(3))
-    for week, (name, path) in enumerate(zip(("first load", "a week", "a bulk week"), paths, strict=True)):
-        run = ingest(home, path, series, week)
-        disk = sum(file.stat().st_size for file in (home / "postgres/base").rglob("*"))
-        print(
-            f"  {name:12}{run.seconds:7.1f} s {run.megabytes:6.0f} MB of memory;"
-            f" file {path.stat().st_size / 1e9:.2f} GB, store {disk / 1e9:.2f} GB; {' '.join(run.output.split())}",
-            flush=True,
-        )
+def load(home: Path, label: str, path: Path, series: Plan, week: int) -> None:
+    run = ingest(home, path, series, week)
+    disk = sum(file.stat().st_size for file in home.rglob("postgres/base/*/*"))
+    counts = ", ".join(f"{json.loads(run.output)[name]:,} {name}" for name in ("added", "changed", "removed"))
+    print(
+        f"  {label:12}{run.seconds:7.1f} s {run.megabytes:6.0f} MB of memory;"
+        f" file {path.stat().st_size / 1e9:.2f} GB, store {disk / 1e9:.2f} GB; {counts}",
+        flush=True,
+    )
 
 
-def fill(home: Path) -> tuple[str, int]:
-    """Gives the gene with the most rows, and a variant to show."""
-    with connected(Settings(home=home, database_url=None)) as connection:
-        with connection.transaction():
-            connection.execute("set local work_mem = '128MB'")
+def rank_share(store: Settings, shares: int, share: int) -> None:
+    with connected(store) as connection, connection.transaction():
+        connection.execute("set local work_mem = '128MB'")
+        variants = f"select variation_id from variant where mod(variation_id / 256, {shares}) = {share}"
+        rerank_all_models(connection, Selection(variants))
+
+
+def make_up_scores(store: Settings) -> None:
+    """Leaves the store as a finished backfill does: ranked and vacuumed."""
+    with ProcessPoolExecutor(cores := usable_cores()) as pool:
+        pool.submit(int).result()  # forks before this process has a connection
+        with connected(store) as connection:
             connection.execute(FILL)
-            rerank_all_models(connection, EVERY_VARIANT)
-        connection.execute("vacuum analyze")
-        row = one(
-            connection, "select gene, min(variation_id) from ranking group by gene order by count(*) desc limit 1"
-        )
-        print(f"  {one(connection, 'select count(*) from ranking')['count']:,} rows in the table")
-        return row["gene"], row["min"]
+            list(pool.map(partial(rank_share, store, cores), range(cores)))
+            connection.execute("vacuum analyze")
+
+
+def add_panel(store: Settings, folder: Path) -> tuple[str, int]:
+    """Of the largest genes, and a lab's list. Gives the largest gene, and a variant to show."""
+    with connected(store) as connection:
+        counted = connection.execute("select gene from candidate group by gene order by count(*) desc, gene")
+        genes = [row["gene"] for row in counted.fetchmany(PANEL_GENES)]
+        rows = connection.execute(names.SAMPLE, [PANEL_ROWS]).fetchall()
+    (gene_list := folder / "genes.txt").write_text("\n".join(genes))
+    (lab_list := folder / "variants.csv").write_bytes(names.lab_list(rows))
+    run = vuswatch(store.home, "panel", "add", PANEL, "--genes", gene_list, "--variants", lab_list, "--no-score")
+    print(f"  {'panel add':12}{run.seconds:7.1f} s for {len(genes):,} genes and {len(rows):,} rows", flush=True)
+    return genes[0], rows[0]["variation_id"]
 
 
 def query(home: Path, gene: str, variant: int) -> None:
-    commands = ["rank", f"rank --gene {gene}", "rank --direction benign", f"show {variant}", "status", "changes"]
-    for command in [*commands, "submissions", f"submissions --gene {gene}", "jobs", "rank --limit 10000 --format json"]:
+    digests = json.loads(vuswatch(home, "digests", "--panel", PANEL, "--format", "json").output)
+    print(*(f"  digest: {digest['headline']}" for digest in digests), sep="\n")
+    commands = ["rank", f"rank --gene {gene}", f"rank --panel {PANEL}", "rank --direction benign", f"show {variant}"]
+    commands += ["status", "changes", "submissions", f"submissions --gene {gene}", "jobs"]
+    commands += [f"rank --limit 10000 --format {form}" for form in ("json", "csv", "vcf")]
+    for command in commands:
         seconds = median(vuswatch(home, *command.split()).seconds for _ in range(3))
         print(f"  {command:36}{seconds:6.2f} s", flush=True)
-    for benchmark in ("benchmarks.names", "benchmarks.reconcile", "benchmarks.pages"):
-        subprocess.run([sys.executable, "-m", benchmark], env=environment(home), check=True)
+    for benchmark in ("names", "reconcile", "pages --requests 5"):
+        subprocess.run([sys.executable, "-m", *f"benchmarks.{benchmark}".split()], env=environment(home), check=True)
+
+
+def main(folder: Path, variants: int, seed: int) -> None:
+    print(f"{variants:,} variants, seed {seed}", flush=True)
+    series = plan(variants, seed, bulk_week=2, bulk_size=round(variants * BULK_SHARE))
+    first, week, bulk_week = write_weeks(folder, series, range(3))
+    store = Settings(home=folder / "home", database_url=None)
+    if store.home.exists():
+        sys.exit(f"{store.home} is in the way: remove it first")
+    load(store.home, "first load", first, series, 0)
+    make_up_scores(store)
+    gene, variant = add_panel(store, folder)
+    load(store.home, "a week", week, series, 1)
+    load(store.home, "a bulk week", bulk_week, series, 2)
+    query(store.home, gene, variant)
 
 
 if __name__ == "__main__":
@@ -84,7 +122,4 @@ if __name__ == "__main__":
     parser.add_argument("--keep", type=Path)
     arguments = parser.parse_args()
     with scratch() as temporary:
-        folder = arguments.keep or Path(temporary)
-        store = folder / "home"
-        load(store, folder, arguments.variants, arguments.seed)
-        query(store, *fill(store))
+        main((arguments.keep or Path(temporary)).resolve(), arguments.variants, arguments.seed)
