@@ -21,8 +21,12 @@ where (e.panel_id, e.kind, e.key) = (new.panel_id, new.kind, new.key);
 insert into list_notice (panel_id, text) values (%s, %s);
 
 -- name: follow_merges
+-- Calling `heir` costs ten times as much as seeing that a variant still has submissions.
 update panel_entry set variation_ids = array(select distinct heir(former) from unnest(variation_ids) former order by 1)
-where panel_id = any(%(panels)s) and exists (select from unnest(variation_ids) former where heir(former) <> former);
+where panel_id = any(%(panels)s) and exists (
+    select from unnest(variation_ids) former
+    where case when (select true from submission where variation_id = former limit 1) is null then heir(former) <> former end
+);
 
 -- name: watch
 delete from watched_gene where panel_id = any(%(panels)s);
