@@ -7,17 +7,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import IO, Any, NamedTuple
 
 import orjson
-import xlsxwriter
-
-from vuswatch_core.errors import UserError
 
 NOTICE = "Scores order a review queue. They are not ACMG evidence or a diagnosis."
-XLSX_ROWS = 1_048_575
 
 Rows = Iterable[Mapping[str, Any]]
 
 _NUMBER = (int, float)
-_USUAL_WIDTH = 17
 _FORMULA_START = ("=", "+", "-", "@", "\t", "\n")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 # JSON escapes the control characters below the space, but not DEL and the C1 range, here in UTF-8.
@@ -48,6 +43,8 @@ def write(rows: Rows, columns: Sequence[str], form: str, out: IO[bytes], about: 
     if form == "json":
         _write_json(rows, columns, out)
     elif form == "xlsx":
+        from vuswatch_core.files.xlsx import write_workbook  # every command imports this module, and few need that
+
         write_workbook([Sheet(name="vuswatch", columns=columns, rows=rows, widths={})], out, about)
     else:
         _write_delimited(rows, columns, out, "," if form == "csv" else "\t")
@@ -77,28 +74,3 @@ def _write_delimited(rows: Rows, columns: Sequence[str], out: IO[bytes], delimit
     writer.writerow(map(_delimited_cell, columns))
     writer.writerows([_delimited_cell(row[column]) for column in columns] for row in rows)
     text.detach()
-
-
-def write_workbook(sheets: Iterable[Sheet], out: IO[bytes], about: Sequence[str] = ()) -> None:
-    """The `about` lines go on a last sheet of their own."""
-    book = xlsxwriter.Workbook(out, {"constant_memory": True})
-    bold, wrapped = book.add_format({"bold": True}), book.add_format({"text_wrap": True, "valign": "top"})
-    for sheet in sheets:
-        page = book.add_worksheet(sheet.name)
-        page.freeze_panes(1, 0)
-        for place, column in enumerate(sheet.columns if sheet.widths else ()):
-            page.set_column(place, place, sheet.widths.get(column, _USUAL_WIDTH), wrapped)
-        page.write_row(0, 0, sheet.columns, bold)
-        for line, row in enumerate(sheet.rows, 1):
-            if line > XLSX_ROWS:
-                raise UserError(f"a worksheet holds {XLSX_ROWS:,} rows: filter the list, or export it as CSV")
-            for place, column in enumerate(sheet.columns):
-                if isinstance(value := row[column], int | float):
-                    page.write(line, place, value)
-                elif value is not None:
-                    page.write_string(line, place, cell_text(value))
-    if about:
-        notes = book.add_worksheet("about")
-        for line, text in enumerate(about):
-            notes.write_string(line, 0, text)
-    book.close()

@@ -5,7 +5,7 @@ from typing import IO
 
 from vuswatch_core.errors import UserError
 from vuswatch_core.evidence.workbook import ABOUT, MOST_VARIANTS, curation_sheets
-from vuswatch_core.files.export import write_workbook
+from vuswatch_core.files.xlsx import write_workbook
 from vuswatch_core.priority import status, variants
 from vuswatch_core.store.sql import Connection
 

@@ -2,10 +2,14 @@ import csv
 import io
 import json
 import unicodedata
+import zipfile
 
 import pytest
+from lxml import etree
+from python_calamine import CalamineWorkbook
 
-from vuswatch_core.files import export
+from vuswatch_core.errors import UserError
+from vuswatch_core.files import export, xlsx
 
 CONTROLS = "".join(c for c in map(chr, range(256)) if unicodedata.category(c) == "Cc" and c not in "\t\n")
 
@@ -32,3 +36,26 @@ def test_a_cell_keeps_its_words_and_lines_and_never_becomes_a_formula(form, deli
 def test_json_loses_nothing():
     rows = [{"note": f"é\\{CONTROLS}Ā"}]
     assert json.loads(written(rows, "json")) == rows
+
+
+def test_a_workbook_keeps_each_value_and_has_no_formula_or_link():
+    texts = ["=1+1", "{=A1}", "https://example.org", "<r><t>x</r>", " a & b\n", "_x0041_", "007", "é\U0001f9ec"]
+    values = [*texts, 3, 1e-9, True, None, ["a", "b"], "x" * 40_000, f"{CONTROLS}\uffff"]
+    row = dict(zip([*texts, *"abcdefg"], values, strict=True))
+    export.write([row], list(row), "xlsx", out := io.BytesIO(), about=["About"])
+    with zipfile.ZipFile(out) as archive:
+        tags = {element.tag for name in archive.namelist() for element in etree.fromstring(archive.read(name)).iter()}
+    assert not {"f", "hyperlink"} & {tag.partition("}")[2] for tag in tags}
+    book = CalamineWorkbook.from_filelike(io.BytesIO(out.getvalue()))
+    header, cells = book.get_sheet_by_name("vuswatch", load_merged_cells=False).to_python()
+    assert header == list(row)
+    assert cells[:-1] == [*texts, 3, 1e-9, True, "", "a; b", "x" * (xlsx.LONGEST_TEXT - 1) + "…"]
+    assert cells[-1].startswith(CONTROLS)
+    assert book.get_sheet_by_name("about", load_merged_cells=False).to_python() == [["About"]]
+
+
+def test_too_many_rows_for_a_worksheet_are_refused(monkeypatch):
+    monkeypatch.setattr(xlsx, "MOST_ROWS", 2)
+    export.write([{"n": 1}] * 2, ["n"], "xlsx", io.BytesIO())
+    with pytest.raises(UserError, match="export it as CSV"):
+        export.write([{"n": 1}] * 3, ["n"], "xlsx", io.BytesIO())
