@@ -1,18 +1,17 @@
 """Saves a store in a backup file, and restores one."""
 
 import os
-import tempfile
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import IO
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import psycopg
 from psycopg.sql import SQL, Composed, Identifier
 
 from vuswatch_core.errors import OutageError, UserError
+from vuswatch_core.files.output import draft_of
 from vuswatch_core.store.backup_file import (
     CHUNK_BYTES,
     LAYOUT,
@@ -43,20 +42,6 @@ def _identifiers(names: Iterable[str]) -> Composed:
 
 def _copy_statement(table: str, columns: list[str], direction: SQL) -> Composed:
     return SQL("copy {} ({}) {}").format(Identifier(table), _identifiers(columns), direction)
-
-
-@contextmanager
-def _written_whole(path: Path) -> Iterator[IO[bytes]]:
-    """Takes the place of `path` only once it is complete. Only its owner can read it: it holds channels' secrets."""
-    with (
-        tempfile.TemporaryDirectory(prefix=".vuswatch-backup-", dir=path.parent) as folder,
-        (draft := Path(folder, "draft")).open("wb") as file,
-    ):
-        draft.chmod(0o600)
-        yield file
-        file.flush()
-        os.fsync(file.fileno())
-        draft.replace(path)
 
 
 def _dump(connection: Connection, archive: ZipFile, table: str, columns: list[str]) -> SavedTable:
@@ -94,7 +79,8 @@ def backup(connection: Connection, path: Path, *, replace: bool = False) -> Mani
     applied_versions(connection)  # refuses a newer store
     known = _columns_by_table(connection)
     try:
-        with connection.transaction(), _written_whole(path) as file:
+        with connection.transaction(), draft_of(path) as draft, draft.open("wb") as file:
+            draft.chmod(0o600)  # it holds channels' secrets
             connection.execute("set transaction isolation level repeatable read, read only")
             connection.execute(_SQL["use_portable_text_formats"])
             # A table that is rewritten after the snapshot would look empty in it, so the tables are locked first.
@@ -110,6 +96,8 @@ def backup(connection: Connection, path: Path, *, replace: bool = False) -> Mani
                 )
                 archive.writestr(MANIFEST, manifest.model_dump_json(indent=2))
             _refuse_to_empty(path, manifest)
+            file.flush()
+            os.fsync(file.fileno())
     except OSError as error:
         kind = UserError if isinstance(error, FileNotFoundError | NotADirectoryError | PermissionError) else OutageError
         raise kind(f"cannot write {path}: {error.strerror}") from error
