@@ -13,9 +13,9 @@ from vuswatch_core.alerts import history
 from vuswatch_core.clinvar.records import Variant
 from vuswatch_core.errors import UserError, one_of
 from vuswatch_core.panels import resolver
-from vuswatch_core.panels.panel import get
+from vuswatch_core.panels.panel import get, get_if_named
 from vuswatch_core.priority import listing, submissions, variants
-from vuswatch_core.priority.filters import Filters, Sort
+from vuswatch_core.priority.filters import Sort, split_symbols
 from vuswatch_core.priority.row import TABLE_COLUMNS
 from vuswatch_core.ranking.rules import Direction
 from vuswatch_core.review.reconcile import reconcile as reconcile_list
@@ -28,10 +28,6 @@ from vuswatch_producer import releases
 
 def _store(home: str | Path | None) -> AbstractContextManager[Connection]:
     return connected(Settings(home=Path(home), database_url=None) if home else None)
-
-
-def _symbols(genes: Iterable[str]) -> list[str]:
-    return Filters(gene=[genes] if isinstance(genes, str) else list(genes)).gene
 
 
 def _checked(limit: int | None) -> int | None:
@@ -68,8 +64,8 @@ def rank(
         rows = listing.ranked(
             connection,
             one_of(Direction, direction),
-            genes=_symbols(genes),
-            panel=get(connection, panel) if panel else None,
+            genes=split_symbols(genes),
+            panel=get_if_named(connection, panel),
             sort=one_of(Sort, sort),
             min_points=min_points,
             limit=_checked(limit),
@@ -100,8 +96,8 @@ def changes(
         rows = submissions.changes(
             connection,
             release_date=day,
-            genes=_symbols(genes),
-            panel=get(connection, panel) if panel else None,
+            genes=split_symbols(genes),
+            panel=get_if_named(connection, panel),
             limit=_checked(limit),
         )
         return _only(submissions.CHANGE_COLUMNS, rows)
@@ -110,7 +106,7 @@ def changes(
 def alerts(*, panel: str | None = None, limit: int | None = None, home: str | Path | None = None) -> list[Row]:
     """The alerts that were raised: the newest digest's first, and within a digest the most urgent."""
     with _store(home) as connection:
-        return history.alerts(connection, get(connection, panel).id if panel else None, limit=_checked(limit))
+        return history.alerts(connection, None if panel is None else get(connection, panel).id, limit=_checked(limit))
 
 
 def reconcile(panel: str, *, show: str = "all", home: str | Path | None = None) -> list[Row]:

@@ -1,6 +1,7 @@
 """A variant's evidence map, codes, pooled score and papers, as lines for a terminal."""
 
 import textwrap
+from functools import partial
 from typing import Any
 
 Row = dict[str, Any]
@@ -8,7 +9,7 @@ Row = dict[str, Any]
 _HEADS = ("pop", "comp", "func", "cases", "segr", "novo", "allel", "LoF", "resid")
 _MARKS = {"pathogenic": "P", "benign": "B", "mixed": "P/B", "neutral": "~", "absent": "none"}
 _LAB_WIDTH = 36
-_LINE_WIDTH = 108
+_wrapped = textwrap.TextWrapper(108, initial_indent="  ", subsequent_indent="    ").wrap
 PASSAGES_SHOWN = 3
 
 
@@ -24,6 +25,11 @@ def evidence_lines(variant: Row) -> list[str]:
     return lines
 
 
+def _grid_line(columns: list[str], title: str, cells: Row, total: object = "") -> str:
+    marks = "".join(f"{cells.get(column, '.'):<6}" for column in columns)
+    return f"  {title[:_LAB_WIDTH]:<{_LAB_WIDTH}}  {marks}{total}".rstrip()
+
+
 def _mark(cell: Row) -> str:
     return f"{_MARKS[cell['direction']]}{'' if cell['sure'] else '?'}{'*' if cell['internal'] else ''}"
 
@@ -31,11 +37,7 @@ def _mark(cell: Row) -> str:
 def _matrix(evidence: Row) -> list[str]:
     if not evidence["labs"]:
         return []
-
-    def row(title: str, cells: Row) -> str:
-        marks = "".join(f"{cells.get(kind, '.'):<6}" for kind in evidence["types"])
-        return f"  {title[:_LAB_WIDTH]:<{_LAB_WIDTH}}  {marks}".rstrip()
-
+    row = partial(_grid_line, evidence["types"])
     lines = [
         "",
         "Evidence (P pathogenic, B benign, ~ neutral, none: the lab found none; ? unsure, * the lab's own data)",
@@ -56,13 +58,10 @@ def _codes(acmg: Row) -> list[str]:
     if not acmg["labs"]:
         return []
 
-    def row(title: str, cells: Row, total: object) -> str:
-        marks = "".join(f"{cells.get(name, '.'):<6}" for name in acmg["codes"])
-        return f"  {title[:_LAB_WIDTH]:<{_LAB_WIDTH}}  {marks}{total}"
-
     def points(codes: Row) -> Row:
         return {name: f"{code['points']:+d}{'' if code['stated'] else 'i'}" for name, code in codes.items()}
 
+    row = partial(_grid_line, acmg["codes"])
     lines = ["", "ACMG codes, in points (i: the lab states no codes, and a model inferred this from its summary)"]
     lines.append(row("", {name: name for name in acmg["codes"]}, "total"))
     for lab in acmg["labs"]:
@@ -72,7 +71,7 @@ def _codes(acmg: Row) -> list[str]:
     for name in acmg["codes"]:
         for lab in (lab for lab in acmg["labs"] if name in lab["cells"]):
             text = f"{lab['cells'][name]['label']}, {lab['lab']}: {' '.join(lab['cells'][name]['sentences'])}"
-            lines += textwrap.wrap(text, _LINE_WIDTH, initial_indent="  ", subsequent_indent="    ")
+            lines += _wrapped(text)
     return lines
 
 
@@ -85,5 +84,5 @@ def paper_lines(paper: Row) -> list[str]:
     ]
     for passage in paper["passages"][:PASSAGES_SHOWN]:
         text = f"[{passage['code'] or 'negative'}] {passage['text']}"
-        lines += textwrap.wrap(text, _LINE_WIDTH, initial_indent="  ", subsequent_indent="    ")
+        lines += _wrapped(text)
     return lines

@@ -1,7 +1,7 @@
 """Every command, grouped by job. A command's module is imported only when that command is run."""
 
 from collections.abc import Iterator, Mapping
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 import typer
@@ -9,76 +9,92 @@ from typer.core import TyperGroup
 
 
 class Entry(NamedTuple):
-    module: str
-    """In `vuswatch.cli.commands`."""
+    target: str
+    """A module of `vuswatch.cli.commands`, and its function or, for a command with subcommands, its Typer."""
     purpose: str
 
 
 MENU = {
     "Try it": {
-        "demo": Entry("demo", "Load two made-up releases; show the table and an alert"),
-        "synth": Entry("synth", "Write made-up ClinVar releases of any size"),
+        "demo": Entry("demo:demo", "Load two made-up releases; show the table and an alert"),
+        "synth": Entry("synth:synth", "Write made-up ClinVar releases of any size"),
     },
     "Say what to watch": {
-        "panel": Entry("panel", "Manage the genes and variants that a group watches"),
-        "channel": Entry("channel", "Choose where a panel's digests go"),
+        "panel": Entry("panel:panel", "Manage the genes and variants that a group watches"),
+        "channel": Entry("channel:channel", "Choose where a panel's digests go"),
     },
     "Load ClinVar": {
-        "update": Entry("update", "Fetch and load the newest release"),
-        "watch": Entry("update", "Run `update` now and every day"),
-        "ingest": Entry("ingest", "Load a release from a file"),
+        "update": Entry("update:update", "Fetch and load the newest release"),
+        "watch": Entry("update:watch", "Run `update` now and every day"),
+        "ingest": Entry("ingest:ingest", "Load a release from a file"),
     },
     "Read the results": {
-        "rank": Entry("rank", "List the variants most worth another look"),
-        "show": Entry("read", "Show one variant, and why it is or isn't ranked"),
-        "explain": Entry("explain", "Show how each sentence moves a score"),
-        "literature": Entry("literature", "Find papers that report an assay of a variant"),
-        "submissions": Entry("read", "List the current submissions, with their scores"),
-        "changes": Entry("read", "List what a release added, changed and removed"),
-        "releases": Entry("read", "List the releases that were loaded"),
-        "alerts": Entry("alerts", "List the alerts that were raised"),
-        "digests": Entry("alerts", "List a panel's digests, or print one"),
+        "rank": Entry("rank:rank", "List the variants most worth another look"),
+        "show": Entry("read:show", "Show one variant, and why it is or isn't ranked"),
+        "explain": Entry("explain:explain", "Show how each sentence moves a score"),
+        "literature": Entry("literature:literature", "Find papers that report an assay of a variant"),
+        "submissions": Entry("read:list_submissions", "List the current submissions, with their scores"),
+        "changes": Entry("read:changes", "List what a release added, changed and removed"),
+        "releases": Entry("read:releases", "List the releases that were loaded"),
+        "alerts": Entry("alerts:alerts", "List the alerts that were raised"),
+        "digests": Entry("alerts:digests", "List a panel's digests, or print one"),
     },
     "Curate": {
-        "serve": Entry("serve", "Run the review app and its API"),
-        "user": Entry("user", "Manage the app's users and their roles"),
-        "queue": Entry("review", "List or export a review queue"),
-        "reconcile": Entry("reconcile", "Set a lab's reported variants beside ClinVar"),
-        "decide": Entry("review", "Take up, assign, dismiss or snooze variants"),
-        "workbook": Entry("workbook", "Export variants' codes and evidence for curation"),
-        "undo": Entry("review", "Undo a decision"),
-        "audit": Entry("review", "List who decided what, and when"),
+        "serve": Entry("serve:serve", "Run the review app and its API"),
+        "user": Entry("user:user", "Manage the app's users and their roles"),
+        "queue": Entry("review:list_queue", "List or export a review queue"),
+        "reconcile": Entry("reconcile:reconcile_list", "Set a lab's reported variants beside ClinVar"),
+        "decide": Entry("review:decide", "Take up, assign, dismiss or snooze variants"),
+        "workbook": Entry("workbook:workbook", "Export variants' codes and evidence for curation"),
+        "undo": Entry("review:undo", "Undo a decision, or an edit of a panel"),
+        "audit": Entry("review:audit", "List who decided what, and when"),
     },
     "Work with models": {
-        "score": Entry("score", "Score the summaries in a file, with no store"),
-        "model": Entry("model", "Show or change the store's model"),
-        "train": Entry("train", "Fine-tune a model on labelled summaries"),
-        "fit-head": Entry("fit_head", "Give an encoder a head, from the store's summaries"),
-        "train-sentences": Entry("train", "Train the classifier of sentences"),
-        "evaluate": Entry("evaluate", "Test models on unseen genes and against assays"),
-        "backtest": Entry("backtest", "Test an old release's ranking on later outcomes"),
-        "outlook": Entry("backtest", "Show or change the model behind the outlooks"),
+        "score": Entry("score:score", "Score the summaries in a file, with no store"),
+        "model": Entry("model:model_app", "Show or change the store's model"),
+        "train": Entry("train:train", "Fine-tune a model on labelled summaries"),
+        "fit-head": Entry("fit_head:fit_head", "Give an encoder a head, from the store's summaries"),
+        "train-sentences": Entry("train:train_sentences", "Train the classifier of sentences"),
+        "evaluate": Entry("evaluate:evaluate", "Test models on unseen genes and against assays"),
+        "backtest": Entry("backtest:backtest", "Test an old release's ranking on later outcomes"),
+        "outlook": Entry("backtest:outlook", "Show or change the model behind the outlooks"),
     },
     "Keep it running": {
-        "status": Entry("status", "Show the release, the model and the work left"),
-        "jobs": Entry("jobs", "List, retry or run the unfinished jobs"),
-        "outbox": Entry("alerts", "List the messages that are yet to be delivered"),
-        "worker": Entry("worker", "Run jobs from the broker"),
-        "health": Entry("health", "Check the `watch` or `worker` on this host"),
-        "triton": Entry("triton", "Serve models on NVIDIA Triton"),
-        "triton-health": Entry("triton", "Check that Triton can run an inference"),
-        "backup": Entry("backup", "Save the whole store in one file"),
-        "restore": Entry("backup", "Load a backup"),
-        "migrate": Entry("backup", "Create the store's schema, or update it"),
+        "status": Entry("status:status", "Show the release, the model and the work left"),
+        "jobs": Entry("jobs:jobs_app", "List, retry or run the unfinished jobs"),
+        "outbox": Entry("alerts:list_outbox", "List the messages that are yet to be delivered"),
+        "worker": Entry("worker:worker", "Run jobs from the broker"),
+        "health": Entry("health:health", "Check the `watch` or `worker` on this host"),
+        "triton": Entry("triton:triton", "Serve models on NVIDIA Triton"),
+        "triton-health": Entry("triton:triton_health", "Check that Triton can run an inference"),
+        "backup": Entry("backup:backup", "Save the whole store in one file"),
+        "restore": Entry("backup:restore", "Load a backup"),
+        "migrate": Entry("backup:migrate", "Create the store's schema, or update it"),
     },
 }
 ENTRIES = {name: entry for group in MENU.values() for name, entry in group.items()}
 
 
+class _Subcommands(TyperGroup):
+    """Lists them when none is given, and cuts no description short."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        return super().parse_args(ctx, args if args or self.invoke_without_command else ["--help"])
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, command.get_short_help_str(200)) for name, command in self.commands.items()])
+
+
 class _LazyCommands(Mapping[str, Any]):
     def __getitem__(self, name: str) -> Any:
-        module = import_module(f"vuswatch.cli.commands.{ENTRIES[name].module}")
-        return typer.main.get_group(module.app).commands[name]
+        target = resolve_name(f"vuswatch.cli.commands.{ENTRIES[name].target}")
+        app = typer.Typer(rich_markup_mode=None)
+        if isinstance(target, typer.Typer):
+            app.add_typer(target, name=name, cls=_Subcommands)
+        else:
+            app.command(name)(target)
+        return typer.main.get_group(app).commands[name]
 
     def __iter__(self) -> Iterator[str]:
         return iter(ENTRIES)

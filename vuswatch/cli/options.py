@@ -6,7 +6,6 @@ from typing import Annotated, Literal
 
 import typer
 
-from vuswatch_core.panels.lists import gene_symbols
 from vuswatch_core.text.prepared import Filter
 
 Model = Annotated[
@@ -49,6 +48,13 @@ Rebaseline = Annotated[
 ]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Count the changes, and store nothing.")]
 Gene = Annotated[list[str] | None, typer.Option("--gene", help="Only this gene. Repeat it, or write BRCA1,TP53.")]
+Panel = Annotated[str | None, typer.Option("--panel", help="Only this panel's.")]
+MinPoints = Annotated[
+    int | None, typer.Option("--min-points", min=-999, max=999, help="ACMG points, or points against if benign.")
+]
+ModelCheck = Annotated[
+    bool, typer.Option("--model-check/--no-model-check", help="First try the model on clear-cut summaries.")
+]
 
 
 def day(name: str, help: str) -> typer.models.OptionInfo:
@@ -64,14 +70,6 @@ def scope(genes: str | None) -> frozenset[str] | Literal["all"] | None:
         return None
     if genes.strip().lower() == "all":
         return "all"
+    from vuswatch_core.panels.lists import gene_symbols  # the commands that only read have no use for this reader
 
     return frozenset(gene_symbols(genes))
-
-
-def symbols(genes: list[str] | None) -> list[str]:
-    return [symbol for given in genes or () for symbol in given.replace(",", " ").split()]
-
-
-MinPoints = Annotated[
-    int | None, typer.Option("--min-points", min=-999, max=999, help="ACMG points, or points against if benign.")
-]

@@ -11,9 +11,6 @@ from enum import StrEnum
 from typing import Annotated, Any
 
 import typer
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
 from vuswatch_core.errors import UserError
 from vuswatch_core.files import export
@@ -76,14 +73,16 @@ def _cell(column: str, value: object) -> str:
 
 
 def _print_table(rows: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> None:
-    table = Table(box=None, pad_edge=False)
+    from rich import console, table, text  # slow to load, and only a table needs it
+
+    laid_out = table.Table(box=None, pad_edge=False)
     for column in columns:
-        table.add_column(column, overflow="fold")
+        laid_out.add_column(column, overflow="fold")
     for row in rows:
         cells = (_cell(column, row[column]) for column in columns)
-        table.add_row(*(Text(export.printable(cell)) for cell in cells))
-    Console(width=shutil.get_terminal_size((200, 0)).columns).print(table)
-    if table.row_count == TABLE_ROWS:
+        laid_out.add_row(*(text.Text(export.printable(cell)) for cell in cells))
+    console.Console(width=shutil.get_terminal_size((200, 0)).columns).print(laid_out)
+    if laid_out.row_count == TABLE_ROWS:
         note(f"A table shows {TABLE_ROWS} rows at most. For more, use --limit or another --format.")
 
 

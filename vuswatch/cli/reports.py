@@ -7,11 +7,14 @@ from typing import TYPE_CHECKING, Any
 from vuswatch.cli.evidence import evidence_lines
 from vuswatch.cli.output import note, print_json
 from vuswatch_core.files.export import NOTICE, printable
+from vuswatch_core.priority.row import TABLE_COLUMNS
 
 if TYPE_CHECKING:  # `rank` and `show` have no other use for the producer, which is slow to import
     from vuswatch_producer.ingest import Report
 
 _TERMS_SHOWN = 10
+MAIN_COLUMNS = (*TABLE_COLUMNS[:6], "points", "outlook", "outlook_reason", "reasons", "status", "lof_doubt")
+"""Those of the prioritization table that fit on a screen."""
 
 
 def print_release(report: "Report", *, as_json: bool, dry_run: bool = False) -> None:

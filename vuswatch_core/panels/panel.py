@@ -48,6 +48,11 @@ def get(connection: Connection, name: str) -> Panel:
     raise UserError(f"there is no panel named {name!r}: `vuswatch panel list` shows those there are")
 
 
+def get_if_named(connection: Connection, name: str | None) -> Panel | None:
+    """For an optional filter. An empty name is an error: it may be a script's unset variable."""
+    return None if name is None else get(connection, name)
+
+
 def entries(connection: Connection, panel: Panel) -> list[Entry]:
     """The rows of its list, in their order."""
     stored = ("kind", "key", "text", "problem", "source", "line", "cells")

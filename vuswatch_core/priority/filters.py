@@ -1,5 +1,6 @@
 """Which rows of the prioritization table to list, and in what order. The pages, the API and the CLI share these."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
@@ -57,6 +58,12 @@ class View:
     """A filter on a score goes by the two decimals that a page shows."""
 
 
+def split_symbols(given: str | Iterable[str] | None) -> list[str]:
+    """The genes of a filter, in upper case, whether they are given one by one or as `BRCA1,TP53`."""
+    joined = given if isinstance(given, str) else " ".join(given or ())
+    return joined.upper().replace(",", " ").replace(";", " ").split()
+
+
 class Filters(BaseModel):
     model_config = ConfigDict(frozen=True)
 
@@ -96,7 +103,7 @@ class Filters(BaseModel):
     @field_validator("gene")
     @classmethod
     def _symbols(cls, given: list[str]) -> list[str]:
-        return [symbol.upper() for text in given for symbol in text.replace(",", " ").replace(";", " ").split()]
+        return split_symbols(given)
 
     @field_validator("consequence")
     @classmethod

@@ -4,7 +4,6 @@ from dataclasses import asdict, dataclass
 
 from vuswatch_core.jobs import scope
 from vuswatch_core.jobs.priorities import PRIORITY_PARAMETERS
-from vuswatch_core.priority.rerank import rerank
 from vuswatch_core.store.selection import EVERY_VARIANT
 from vuswatch_core.store.sql import Connection, one, queries, script
 
@@ -54,6 +53,8 @@ def replace(connection: Connection, model_id: int, old: Model, new: Model) -> bo
 
 def start_change(connection: Connection, model: Model) -> None:
     """Begin to fill a second table with this model's scores."""
+    from vuswatch_core.priority.rerank import rerank  # it needs numpy, which would slow every reading command
+
     cancel_change(connection)
     model_id = one(connection, _SQL["insert_next"], asdict(model))["id"]
     scope.enqueue(connection, EVERY_VARIANT, backfill=True)

@@ -1,1 +1,1 @@
-"""One module for each family of commands. Each has an `app`, and `vuswatch.cli.menu` lists its commands."""
+"""One module for each family of commands. `vuswatch.cli.menu` gives each command its name."""

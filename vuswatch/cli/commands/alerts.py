@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from vuswatch.cli import output
+from vuswatch.cli import options, output
 from vuswatch.cli.output import Format, FormatOption, LimitOption
 from vuswatch_core.alerts import history, message, outbox
 from vuswatch_core.alerts.events import Tally
@@ -14,12 +14,8 @@ from vuswatch_core.panels.panel import get
 from vuswatch_core.store.database import connected, open_store
 from vuswatch_core.store.sql import Connection
 
-app = typer.Typer()
-PanelOption = Annotated[str | None, typer.Option("--panel", help="Only this panel's.")]
 
-
-@app.command()
-def alerts(panel: PanelOption = None, form: FormatOption = Format.TABLE, limit: LimitOption = None) -> None:
+def alerts(panel: options.Panel = None, form: FormatOption = Format.TABLE, limit: LimitOption = None) -> None:
     """List the variant alerts that were raised, newest first."""
     with connected() as connection:
         rows = history.alerts(connection, _panel_id(connection, panel), limit=output.row_limit(form, limit))
@@ -29,10 +25,9 @@ def alerts(panel: PanelOption = None, form: FormatOption = Format.TABLE, limit: 
     output.print_rows(rows, form, columns, (*brief[:5], "status", *brief[5:]))
 
 
-@app.command()
 def digests(
     id: Annotated[int | None, typer.Argument(help="Print this digest, with all its rows.")] = None,
-    panel: PanelOption = None,
+    panel: options.Panel = None,
     counted: Annotated[Tally | None, typer.Option(help="Print the changes that one of its lines counted.")] = None,
     form: FormatOption = Format.TABLE,
     limit: LimitOption = None,
@@ -55,9 +50,8 @@ def digests(
         output.print_rows(payload["alerts"], form, (*message.ROW_FIELDS, "url"))
 
 
-@app.command("outbox")
 def list_outbox(
-    panel: PanelOption = None,
+    panel: options.Panel = None,
     send: Annotated[
         bool, typer.Option("--send", help="First raise what is due, and try every waiting message.")
     ] = False,

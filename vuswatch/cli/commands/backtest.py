@@ -19,10 +19,7 @@ from vuswatch_core.store.locks import Lock, hold
 from vuswatch_producer.ingest import Options
 from vuswatch_study.backtest.measures import CALIBRATION_COLUMNS, COLUMNS
 
-app = typer.Typer()
 
-
-@app.command()
 def backtest(
     old: Annotated[Path, typer.Argument(help="The release whose VUS are ranked.")],
     new: Annotated[Path, typer.Argument(help="A later release, which says what they became.")],
@@ -99,7 +96,6 @@ def _use(model: OutlookModel | None) -> None:
         outlooks.use_model(connection, model)
 
 
-@app.command()
 def outlook(
     use: Annotated[
         str | None, typer.Option(help="Use this model from now on: a file from `backtest --fit --save`, or `shipped`.")

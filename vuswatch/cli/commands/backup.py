@@ -11,10 +11,7 @@ from vuswatch_core.store.backup_file import open_backup
 from vuswatch_core.store.database import open_store
 from vuswatch_core.store.migrate import MIGRATIONS
 
-app = typer.Typer()
 
-
-@app.command()
 def backup(
     file: Annotated[Path, typer.Argument(help="The ZIP file to write.")],
     replace: Annotated[bool, typer.Option("--replace", help="Overwrite the file if it exists.")] = False,
@@ -26,7 +23,6 @@ def backup(
     note(f"Saved {rows:,} rows of {len(manifest.tables)} tables in {file}.")
 
 
-@app.command()
 def restore(
     file: Annotated[Path, typer.Argument(help="A file that `backup` wrote.")],
     replace: Annotated[bool, typer.Option("--replace", help="Discard what the store holds now.")] = False,
@@ -46,7 +42,6 @@ def restore(
         )
 
 
-@app.command()
 def migrate() -> None:
     """Create the store's schema, or bring it up to date. Every other command updates it too, as it starts."""
     with open_store():

@@ -12,9 +12,7 @@ from vuswatch_core.alerts import channels
 from vuswatch_core.panels.panel import get
 from vuswatch_core.store.database import connected
 
-app = typer.Typer()
-channel = typer.Typer(no_args_is_help=True, help="Manage where a panel's digests go: email, Slack, Teams, webhooks.")
-app.add_typer(channel, name="channel")
+channel = typer.Typer(help="Manage where a panel's digests go: email, Slack, Teams, webhooks.")
 
 
 @channel.command()

@@ -2,8 +2,6 @@
 
 import shlex
 
-import typer
-
 from vuswatch.choosing import Scoring
 from vuswatch.cli.commands.reconcile import print_reconciliation
 from vuswatch.cli.output import Format, print_rows
@@ -24,13 +22,11 @@ from vuswatch_core.store.migrate import migrate
 from vuswatch_producer.ingest import Options
 from vuswatch_study.synthetic.demo import GENES, demo_lab_list, demo_releases
 
-app = typer.Typer()
 _PANEL = "demo"
 _LAB = "demo-lab"
 _ROWS = 12
 
 
-@app.command()
 def demo() -> None:
     """Load two made-up releases into a home of their own, and show the table, an alert, a lab's list and a plot."""
     home = Settings().home.expanduser().resolve() / "demo"

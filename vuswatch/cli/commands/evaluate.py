@@ -19,8 +19,6 @@ from vuswatch_study.validation.assays import AssayFile, read_assays
 from vuswatch_study.validation.embeddings import require_umap
 from vuswatch_study.validation.functional import Shares
 
-app = typer.Typer()
-
 _T = TypeVar("_T")
 _FIGURES = ("accuracy", "f1", "auroc", "vus_high")
 
@@ -30,7 +28,6 @@ class End(StrEnum):
     HIGH = "high"
 
 
-@app.command()
 def evaluate(
     data: Annotated[Path, typer.Argument(help="A ClinVar release, or JSON Lines with text, label and gene.")],
     model: Annotated[

@@ -7,9 +7,8 @@ from typing import Annotated, Any
 import typer
 
 from vuswatch.cli import output
-from vuswatch.cli.commands.score import CheckOption
 from vuswatch.cli.finding import find_variant
-from vuswatch.cli.options import SentenceModel
+from vuswatch.cli.options import ModelCheck, SentenceModel
 from vuswatch_core.errors import UserError
 from vuswatch_core.files.export import printable
 from vuswatch_core.model import sanity
@@ -21,21 +20,18 @@ from vuswatch_core.settings import Settings
 from vuswatch_core.store.database import connected
 from vuswatch_core.text.prepare import Preparer
 from vuswatch_core.text.prepared import Filter
-from vuswatch_study.validation import explanation
-
-app = typer.Typer()
+from vuswatch_study.validation import explanation, pages
 
 _MOST_WORDS = 12
 
 
-@app.command()
 def explain(
     scv: Annotated[str | None, typer.Argument(help="A submission in the store.")] = None,
     text: Annotated[str | None, typer.Option(help="A summary to explain instead; needs no store.")] = None,
     model: Annotated[str | None, typer.Option(help="Default: the store's; with --text, ClinVar-BERT.")] = None,
     text_filter: Annotated[Filter | None, typer.Option("--filter", help="Default: the store's.")] = None,
     sentence_model: SentenceModel = None,
-    model_check: CheckOption = True,
+    model_check: ModelCheck = True,
     factors: Annotated[int, typer.Option(min=0, max=32, help="NMF factors. 0 gives only the sentences.")] = 8,
     html: Annotated[Path | None, typer.Option(help="Also write a page with the words shaded.")] = None,
     as_json: output.JsonOption = False,
@@ -59,8 +55,6 @@ def explain(
 
     result = {"scv": scv, **explanation.explain(text, preparer, checkpoint, scorer, factors)}
     if html:
-        from vuswatch_study.validation import pages
-
         pages.write_file(html, pages.explanation_page(result))
     if as_json:
         output.print_json(result)

@@ -20,10 +20,7 @@ from vuswatch_study.training.recipe import Recipe, Tuning
 from vuswatch_study.training.run import output_folder
 from vuswatch_study.training.stored import sample_summaries
 
-app = typer.Typer()
 
-
-@app.command()
 def fit_head(
     encoder: Annotated[str, typer.Argument(help="A BERT or RoBERTa: a hub name or a folder.")] = DEFAULT_MODEL,
     out: Annotated[Path | None, typer.Option(help="A new folder. Default: one under models/ in the home.")] = None,

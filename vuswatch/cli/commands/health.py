@@ -4,8 +4,6 @@ import socket
 from enum import StrEnum
 from http.client import HTTPConnection, HTTPException
 
-import typer
-
 from vuswatch_core.errors import OutageError, UserError
 from vuswatch_core.jobs import ledger
 from vuswatch_core.jobs.stalls import why_scoring_is_stopped
@@ -13,8 +11,6 @@ from vuswatch_core.metrics.exporter import MetricsSettings
 from vuswatch_core.model.settings import TritonSettings
 from vuswatch_core.settings import Settings
 from vuswatch_core.store.database import connected
-
-app = typer.Typer()
 
 
 class Service(StrEnum):
@@ -52,7 +48,6 @@ def _check_scoring_goes_on(service: Service, settings: Settings) -> None:
         Connection(settings.triton_url, TritonSettings(triton_timeout=settings.lease_seconds)).probe()
 
 
-@app.command()
 def health(service: Service) -> None:
     """Exit 0 only if the `watch` or `worker` on this host can read the store, and its scoring has not stopped."""
     _check_it_reads_the_store(service)

@@ -14,10 +14,7 @@ from vuswatch_core.errors import UserError
 from vuswatch_core.store.database import open_store
 from vuswatch_producer.ingest import Options
 
-app = typer.Typer()
 
-
-@app.command()
 def ingest(
     file: Annotated[Path, typer.Argument(help="VCV XML, RCV XML or submission_summary; plain or gzipped.")],
     model: options.Model = None,

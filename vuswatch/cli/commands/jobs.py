@@ -6,23 +6,13 @@ import typer
 
 from vuswatch.choosing import Scoring
 from vuswatch.cli import options
-from vuswatch.cli.output import (
-    TERMINAL,
-    Format,
-    FormatOption,
-    LimitOption,
-    note,
-    print_rows,
-    row_limit,
-)
+from vuswatch.cli.output import TERMINAL, Format, FormatOption, LimitOption, note, print_rows, row_limit
 from vuswatch.pipeline import pipeline
 from vuswatch_core.errors import UserError
 from vuswatch_core.jobs import ledger
 from vuswatch_core.store.database import connected, open_store
 
-app = typer.Typer()
 jobs_app = typer.Typer()
-app.add_typer(jobs_app, name="jobs")
 
 
 @jobs_app.callback(invoke_without_command=True)
@@ -35,12 +25,10 @@ def jobs(
     """List the failed and the pending jobs; retry or run them."""
     if context.invoked_subcommand:
         return
-
     columns = ("id", "kind", "state", "submissions", "scvs", "failures", "error", "priority", "created_at")
     with connected() as connection:
-        print_rows(
-            ledger.jobs(connection, failed_only=failed, limit=row_limit(form, limit)), form, columns, columns[:7]
-        )
+        rows = ledger.jobs(connection, failed_only=failed, limit=row_limit(form, limit))
+        print_rows(rows, form, columns, columns[:7])
 
 
 @jobs_app.command()

@@ -24,9 +24,7 @@ if TYPE_CHECKING:
     from vuswatch_study.literature.dataset import Parts
     from vuswatch_study.literature.training import Training
 
-app = typer.Typer()
-literature = typer.Typer(no_args_is_help=True)
-app.add_typer(literature, name="literature", help="Find papers that report a functional assay of a variant.")
+literature = typer.Typer(help="Find papers that report a functional assay of a variant.")
 
 _PAPER_COLUMNS = ("pmid", "pmcid", "title", "journal", "year", "code", "probability", "cited", "cited_by", "passages")
 LabelledFile = Annotated[Path, typer.Argument(help="Labelled passages, in DAVI's six columns.")]
@@ -136,10 +134,7 @@ def train(
     if out.is_dir() or not out.parent.is_dir() or out.resolve() == file.resolve():
         raise UserError(f"--out must name a file of its own in a folder that exists, not {out}")
     trained = _train(file, seed, form)
-    try:
-        out.write_text(trained.models[trained.best].classifier.model_dump_json() + "\n", "utf-8")
-    except OSError as error:
-        raise UserError(f"cannot write {out}: {error.strerror}") from None
+    out.write_text(trained.models[trained.best].classifier.model_dump_json() + "\n", "utf-8")
     output.note(f"Wrote {out}, with {trained.best} features: they had the lowest cross-validated loss.")
     if not trained.learned_codes:
         output.note("Too few passages have an Evidence Code, so the shipped model of PS3 against BS3 is kept.")

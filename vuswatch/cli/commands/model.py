@@ -12,9 +12,7 @@ from vuswatch_core.priority.status import status
 from vuswatch_core.settings import Settings
 from vuswatch_core.store.database import connected, open_store
 
-app = typer.Typer()
 model_app = typer.Typer()
-app.add_typer(model_app, name="model")
 
 
 @model_app.callback(invoke_without_command=True)

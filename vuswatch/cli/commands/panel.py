@@ -34,9 +34,7 @@ from vuswatch_core.settings import Settings
 from vuswatch_core.store.database import connected, open_store
 from vuswatch_core.store.sql import Connection, Row
 
-app = typer.Typer()
-panel = typer.Typer(no_args_is_help=True, help="Manage panels: the genes and variants that a group watches.")
-app.add_typer(panel, name="panel")
+panel = typer.Typer(help="Manage panels: the genes and variants that a group watches.")
 
 Name = Annotated[str, typer.Argument(help="The panel's name.")]
 Genes = Annotated[str | None, typer.Option(help="A file (list, CSV, TSV, xlsx, PanelApp), `-`, or BRCA1,TP53.")]
@@ -136,13 +134,14 @@ def show(name: Name, as_json: JsonOption = False) -> None:
         found = get(connection, name)
         shown = {**describe(connection, found), "channels": channels.listed(connection, found)}
         if as_json:
-            return output.print_json(shown)
+            output.print_json(shown)
+            return
         _report(connection, found, most=None)
     lines = [f"Threshold: {found.threshold:g}", f"Literature search: {'on' if found.literature else 'off'}"]
     lines += textwrap.wrap(f"Genes: {', '.join(shown['genes']) or 'none'}", 100, break_on_hyphens=False)
     lines += [f"Variant {v['entry']}: {', '.join(map(str, v['variation_ids'])) or '?'}" for v in shown["variants"]]
     lines += [f"Channel {c['id']}: {c['kind']}, {c['label']}" for c in shown["channels"]] or ["Channels: none"]
-    return print(printable("\n".join(lines)))
+    print(printable("\n".join(lines)))
 
 
 @panel.command()

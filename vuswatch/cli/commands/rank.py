@@ -1,44 +1,29 @@
 """`rank`: the prioritization table, on the screen, as a file, or as a VCF."""
 
 import sys
-from contextlib import AbstractContextManager, closing, nullcontext
+from contextlib import closing, nullcontext
 from enum import StrEnum
 from pathlib import Path
-from typing import IO, Annotated
+from typing import Annotated
 
 import typer
 
 from vuswatch.cli import options
 from vuswatch.cli.output import Format, LimitOption, note, print_rows, row_limit
-from vuswatch.cli.reports import provenance
+from vuswatch.cli.reports import MAIN_COLUMNS, provenance
 from vuswatch_core.clinvar.genome import named_build
 from vuswatch_core.errors import UserError
 from vuswatch_core.files import export
 from vuswatch_core.files.output import COMPRESSED, open_output
-from vuswatch_core.panels import panel as panels
+from vuswatch_core.panels.panel import get_if_named
 from vuswatch_core.priority import listing, status, vcf
 from vuswatch_core.priority.chosen import chosen_variants
-from vuswatch_core.priority.filters import Sort
+from vuswatch_core.priority.filters import Sort, split_symbols
 from vuswatch_core.priority.row import TABLE_COLUMNS
 from vuswatch_core.ranking.rules import HIGH, Direction
 from vuswatch_core.store.database import connected
 
-app = typer.Typer()
 RankFormat = StrEnum("RankFormat", {name: name for name in (*map(str, Format), "vcf")})  # type: ignore[misc]
-_BRIEF = (
-    "rank",
-    "variation_id",
-    "gene",
-    "name",
-    "score",
-    "labs_high",
-    "points",
-    "outlook",
-    "outlook_reason",
-    "reasons",
-    "status",
-    "lof_doubt",
-)
 
 
 def _format_of(asked: str | None, file: Path | None) -> str:
@@ -62,19 +47,6 @@ def _layout(form: str, build: str | None, *, chr_prefix: bool) -> vcf.Layout:
     return vcf.Layout(build=known, chr_prefix=chr_prefix)
 
 
-def _opened(file: Path | None, form: str) -> AbstractContextManager[IO[bytes]]:
-    return open_output(file, is_vcf=form == "vcf") if file else nullcontext(sys.stdout.buffer)
-
-
-def _note_left_out(variation_ids: list[int], build: str) -> None:
-    if variation_ids:
-        note(
-            f"Left out for having no VCF alleles on {build}: {len(variation_ids):,} of the table's variants. "
-            "The header's vuswatch_left_out_ids names them, and the other formats have them."
-        )
-
-
-@app.command()
 def rank(
     gene: options.Gene = None,
     panel: Annotated[str | None, typer.Option(help="Only what this panel watches, at its threshold.")] = None,
@@ -97,10 +69,13 @@ def rank(
 ) -> None:
     """The prioritization table: the variants most worth another look come first."""
     file = None if output == Path("-") else output
-    form, genes = _format_of(asked_format, file), options.symbols(gene)
+    form, genes = _format_of(asked_format, file), split_symbols(gene)
     layout = _layout(form, build, chr_prefix=chr_prefix)
-    with connected() as connection, _opened(file, form) as out:
-        watcher = panels.get(connection, panel) if panel else None
+    with (
+        connected() as connection,
+        open_output(file, is_vcf=form == "vcf") if file else nullcontext(sys.stdout.buffer) as out,
+    ):
+        watcher = get_if_named(connection, panel)
         about = status.provenance(connection)
         footer = provenance(about["release_date"], about["model"])
         limit = row_limit(Format.TABLE, limit) if form == "table" else limit
@@ -111,12 +86,15 @@ def rank(
             if form == "vcf":
                 first = None if limit is None and min_points is None else [row["variation_id"] for row in rows]
                 chosen = chosen_variants(connection, genes, watcher) if first is None else first
-                left_out = vcf.write(connection, out, layout, chosen, watcher.threshold if watcher else HIGH)
-                _note_left_out(left_out, layout.build)
+                if left_out := vcf.write(connection, out, layout, chosen, watcher.threshold if watcher else HIGH):
+                    note(
+                        f"Left out for having no VCF alleles on {layout.build}: {len(left_out):,} of the table's "
+                        "variants. The header's vuswatch_left_out_ids names them, and the other formats have them."
+                    )
             elif file:
                 export.write(rows, TABLE_COLUMNS, form, out, [footer])
             else:
-                print_rows(rows, Format(form), TABLE_COLUMNS, _BRIEF, about=[footer])
+                print_rows(rows, Format(form), TABLE_COLUMNS, MAIN_COLUMNS, about=[footer])
     if not about["loaded"]:
         note("No release is loaded yet: run `vuswatch update`, or `vuswatch ingest FILE`.")
     elif about["unfinished"]:

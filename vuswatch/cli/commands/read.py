@@ -11,17 +11,15 @@ from vuswatch.cli import options
 from vuswatch.cli.finding import find_variant
 from vuswatch.cli.output import Format, FormatOption, JsonOption, LimitOption, print_json, print_rows, row_limit
 from vuswatch.cli.reports import print_variant
-from vuswatch_core.panels.panel import get
+from vuswatch_core.panels.panel import get_if_named
 from vuswatch_core.priority import status, submissions, variants
+from vuswatch_core.priority.filters import split_symbols
 from vuswatch_core.ranking.explanations import NOT_SCORED
 from vuswatch_core.store.database import connected
 
-app = typer.Typer()
-PanelName = Annotated[str | None, typer.Option("--panel", help="Only the variants that this panel watches.")]
 Status = StrEnum("Status", {name: name for name in ("scored", *NOT_SCORED)})  # type: ignore[misc]
 
 
-@app.command()
 def show(
     identifier: Annotated[
         str, typer.Argument(metavar="ID", help="Any name: a VariationID, SCV, HGVS, rsID or position.")
@@ -35,10 +33,9 @@ def show(
     (print_json if as_json or form is Format.JSON else print_variant)(variant)
 
 
-@app.command("submissions")
 def list_submissions(
     gene: options.Gene = None,
-    panel: PanelName = None,
+    panel: options.Panel = None,
     scoring_status: Annotated[
         Status | None, typer.Option("--status", help="Only those with this scoring status.")
     ] = None,
@@ -48,34 +45,32 @@ def list_submissions(
     """The current submissions of every kind, with their scores."""
     brief = ("scv", "variation_id", "gene", "submitter", "classification", "status", "p_pathogenic")
     with connected() as connection:
-        watcher = get(connection, panel) if panel else None
+        watcher = get_if_named(connection, panel)
         rows = submissions.current(
-            connection, genes=options.symbols(gene), panel=watcher, status=scoring_status, limit=row_limit(form, limit)
+            connection, genes=split_symbols(gene), panel=watcher, status=scoring_status, limit=row_limit(form, limit)
         )
         with closing(rows):
             print_rows(rows, form, submissions.COLUMNS, brief)
 
 
-@app.command()
 def changes(
     release: Annotated[datetime | None, options.day("--release", "Default: the release loaded last.")] = None,
     gene: options.Gene = None,
-    panel: PanelName = None,
+    panel: options.Panel = None,
     limit: LimitOption = None,
     form: FormatOption = Format.TABLE,
 ) -> None:
     """The submissions that a release added, changed and removed."""
     with connected() as connection:
-        watcher = get(connection, panel) if panel else None
+        watcher = get_if_named(connection, panel)
         dated = release.date() if release else None
         rows = submissions.changes(
-            connection, release_date=dated, genes=options.symbols(gene), panel=watcher, limit=row_limit(form, limit)
+            connection, release_date=dated, genes=split_symbols(gene), panel=watcher, limit=row_limit(form, limit)
         )
         with closing(rows):
             print_rows(rows, form, submissions.CHANGE_COLUMNS, submissions.CHANGE_COLUMNS[:9])
 
 
-@app.command()
 def releases(form: FormatOption = Format.TABLE) -> None:
     """The releases and excerpts that were loaded, newest first."""
     with connected() as connection:

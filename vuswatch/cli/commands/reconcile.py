@@ -17,12 +17,10 @@ from vuswatch_core.review.reconcile_row import RowState, Show
 from vuswatch_core.review.terms import MarkVerb
 from vuswatch_core.store.database import connected
 
-app = typer.Typer()
 _BRIEF = ("row_id", "variation_id", "entry", "own_class", "status", "stars", "finding", "since", "score", "state")
 _OWN_COLUMNS_IN_A_TABLE = 2
 
 
-@app.command("reconcile")
 def reconcile_list(
     panel: Annotated[str, typer.Option(help="The panel whose list of variants this is.")],
     show: Annotated[Show, typer.Option(case_sensitive=False, help="Only these rows.")] = Show.ALL,

@@ -12,36 +12,21 @@ from pydantic import ValidationError
 from vuswatch.cli import options
 from vuswatch.cli.finding import find_variant
 from vuswatch.cli.output import Format, FormatOption, LimitOption, note, print_rows, row_limit
+from vuswatch.cli.reports import MAIN_COLUMNS
 from vuswatch_core.errors import UserError
-from vuswatch_core.panels.panel import Panel, get
+from vuswatch_core.panels.panel import Panel, get, get_if_named
 from vuswatch_core.priority.filters import DecisionState, Lof, Sort
 from vuswatch_core.ranking.rules import REASONS, Direction
-from vuswatch_core.review import accounts, decisions, queue
+from vuswatch_core.review import accounts, decisions, panel_edits, queue
 from vuswatch_core.review.recheck import recheck_decisions
 from vuswatch_core.review.terms import DONE, PanelRole, Verb
 from vuswatch_core.store.database import connected
 from vuswatch_core.store.sql import Connection
 
-app = typer.Typer()
 PanelName = Annotated[str, typer.Option("--panel", help="The panel whose decisions these are.")]
 Actor = Annotated[str | None, typer.Option("--user", help="Act as this user. Default: your login name.")]
-_BRIEF = (
-    "rank",
-    "variation_id",
-    "gene",
-    "name",
-    "status",
-    "score",
-    "labs_high",
-    "points",
-    "outlook",
-    "outlook_reason",
-    "reasons",
-    "lof_doubt",
-)
 
 
-@app.command("queue")
 def list_queue(
     panel: Annotated[str | None, typer.Option(help="Default: all variants, with no decisions.")] = None,
     gene: options.Gene = None,
@@ -73,9 +58,9 @@ def list_queue(
     except ValidationError as error:
         raise UserError(f"{error.errors()[0]['loc'][0]}: {error.errors()[0]['msg']}") from None
     with connected() as connection:
-        chosen = get(connection, panel) if panel else None
+        chosen = get_if_named(connection, panel)
         about = queue.about(connection, chosen, filters)
-        brief = (*_BRIEF, "state", "assignee", "returned_for") if chosen else _BRIEF
+        brief = (*MAIN_COLUMNS, "state", "assignee", "returned_for") if chosen else MAIN_COLUMNS
         with closing(queue.rows(connection, chosen, filters, row_limit(form, limit))) as rows:
             print_rows(rows, form, queue.export_columns(form), brief, about)
     note(f"{about[2]}. {about[1]}. {about[0]}")
@@ -103,7 +88,6 @@ def report_action(connection: Connection, panel: Panel, number: int) -> None:
     print(f"Action {number}: {' '.join(filter(None, words))}")
 
 
-@app.command()
 def decide(
     verb: Annotated[Verb, typer.Argument(case_sensitive=False)],
     identifiers: Annotated[list[str], typer.Argument(metavar="ID...", help="Variants, by any name that `show` takes.")],
@@ -118,13 +102,11 @@ def decide(
         chosen = get(connection, panel)
         recheck_decisions(connection)
         ids = [find_variant(connection, identifier) for identifier in identifiers]
-        decision = decisions.Decision(verb, ids, text, to, until.date() if until else None)
-        report_action(
-            connection, chosen, decisions.decide(connection, chosen.id, actor_name(connection, chosen, user), decision)
-        )
+        decision = decisions.Decision(verb, ids, note=text, assignee=to, until=until.date() if until else None)
+        actor = actor_name(connection, chosen, user)
+        report_action(connection, chosen, decisions.decide(connection, chosen.id, actor, decision))
 
 
-@app.command()
 def undo(
     panel: PanelName,
     action: Annotated[
@@ -133,10 +115,6 @@ def undo(
     user: Actor = None,
 ) -> None:
     """Undo a decision or, by its number, an edit of the list or rules. Both stay in the audit trail."""
-    from vuswatch_core.panels.panel import get
-    from vuswatch_core.review import accounts, panel_edits
-    from vuswatch_core.store.database import connected
-
     with connected() as connection:
         chosen = get(connection, panel)
         actor = actor_name(connection, chosen, user)
@@ -144,7 +122,6 @@ def undo(
         report_action(connection, chosen, panel_edits.undo(connection, chosen, actor, action, manages=manages))
 
 
-@app.command()
 def audit(
     panel: PanelName,
     identifier: Annotated[str | None, typer.Argument(metavar="[ID]", help="Only this variant.")] = None,

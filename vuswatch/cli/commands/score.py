@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from vuswatch.cli.options import SentenceModel
+from vuswatch.cli.options import ModelCheck, SentenceModel
 from vuswatch.cli.output import note, progress
 from vuswatch_core.model.checkpoint import DEFAULT_MODEL
 from vuswatch_core.model.inputs import read_inputs
@@ -16,27 +16,16 @@ from vuswatch_core.model.summaries import BATCH, load_scorer, score_summaries
 from vuswatch_core.text.prepare import Preparer
 from vuswatch_core.text.prepared import Filter
 
-app = typer.Typer()
 
-ModelOption = Annotated[
-    str | None, typer.Option("--model", help="`starter`, a folder or a hub name. Default: ClinVar-BERT.")
-]
-FilterOption = Annotated[
-    Filter, typer.Option("--filter", case_sensitive=False, help="Which sentences the model reads.")
-]
-CheckOption = Annotated[
-    bool, typer.Option("--model-check/--no-model-check", help="First try the model on clear-cut summaries.")
-]
-
-
-@app.command()
 def score(
     file: Annotated[
         Path, typer.Argument(help="JSON Lines or a table with `text`, or one summary a line; - for standard input.")
     ],
-    model: ModelOption = None,
-    text_filter: FilterOption = Filter.EVIDENCE_ONLY,
-    model_check: CheckOption = True,
+    model: Annotated[str | None, typer.Option(help="`starter`, a folder or a hub name. Default: ClinVar-BERT.")] = None,
+    text_filter: Annotated[
+        Filter, typer.Option("--filter", case_sensitive=False, help="Which sentences the model reads.")
+    ] = Filter.EVIDENCE_ONLY,
+    model_check: ModelCheck = True,
     sentence_model: SentenceModel = None,
 ) -> None:
     """Score the summaries in a file, with no database. Prints one JSON line for each, in order."""

@@ -25,7 +25,6 @@ from vuswatch_core.review.terms import Secret
 from vuswatch_core.settings import Settings
 from vuswatch_core.store.database import open_store
 
-app = typer.Typer()
 _RESTART_SECONDS = 10
 _STOP_SECONDS = 10
 
@@ -69,7 +68,6 @@ def _jobs_in_the_background() -> Iterator[None]:
         keeper.join()
 
 
-@app.command()
 def serve(
     host: Annotated[
         str, typer.Option(help="The address to listen on. Beyond loopback, put TLS in front.")
@@ -79,7 +77,6 @@ def serve(
     jobs: Annotated[bool, typer.Option(help="Score, and send digests, unless there is a broker with workers.")] = True,
 ) -> None:
     """Run the review app and its API, and print an administrator's sign-in link."""
-
     logs.configure()
     # uvicorn raises the signal again once it has stopped, and an embedded PostgreSQL has yet to be stopped then.
     signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -9,10 +9,7 @@ from vuswatch_core.files.export import cell_text, printable
 from vuswatch_core.priority.status import status as read_status
 from vuswatch_core.store.database import connected
 
-app = typer.Typer()
 
-
-@app.command()
 def status(
     as_json: JsonOption = False, form: Annotated[Format | None, typer.Option("--format", hidden=True)] = None
 ) -> None:

@@ -11,15 +11,12 @@ from vuswatch_study.synthetic.plan import Plan
 from vuswatch_study.synthetic.releases import write_tables, write_vcv
 from vuswatch_study.synthetic.summaries import read_texts
 
-app = typer.Typer()
-
 
 class Layout(StrEnum):
     VCV = "vcv"
     TABLE = "table"
 
 
-@app.command()
 def synth(
     folder: Annotated[Path, typer.Argument(help="Where to write the releases.")],
     variants: Annotated[int, typer.Option(help="How many variants week 0 has. ClinVar has 4,500,000.")] = 1000,

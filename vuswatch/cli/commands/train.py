@@ -18,8 +18,6 @@ from vuswatch_study.training.run import find_base, output_folder
 from vuswatch_study.training.sentence_labels import read_sentences
 from vuswatch_study.training.train_sentences import train_bert, train_linear
 
-app = typer.Typer()
-
 Out = Annotated[Path, typer.Option(help="A new folder. Run the same command again to resume after a kill.")]
 Base = Annotated[str, typer.Option(help="The BERT or RoBERTa checkpoint to start from: a hub name or a folder.")]
 Epochs = Annotated[float, typer.Option(min=0.001, max=1000, help="Passes over the data, but 300 steps at least.")]
@@ -44,7 +42,6 @@ def read_summaries(path: Path, variants: Path | None = None) -> list[Labelled]:
     raise UserError(f"{path} has no germline submission with both a summary and a class")
 
 
-@app.command()
 def train(
     release: Annotated[Path, typer.Argument(help="A ClinVar release, or JSON Lines with text, label and gene.")],
     out: Out,
@@ -112,7 +109,6 @@ def train(
     output.note(f"Use it with `--model {out}`. Its card is {out / 'README.md'}.")
 
 
-@app.command()
 def train_sentences(
     sentences: Annotated[Path, typer.Argument(help="JSON Lines with sentence, role, gene, types and direction.")],
     out: Out,

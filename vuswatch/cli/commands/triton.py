@@ -14,14 +14,11 @@ from vuswatch_core.model.triton.served import Served
 from vuswatch_core.model.triton.server import Listen, serve
 from vuswatch_core.settings import Settings
 
-app = typer.Typer()
-
 TlsName = Annotated[
     str | None, typer.Option(help="With TLS: the name on the server's certificate, if not its address.")
 ]
 
 
-@app.command()
 def triton(
     model: Annotated[
         list[str] | None,
@@ -50,7 +47,6 @@ def triton(
         serve(served, Listen(host=host, grpc_port=grpc_port, metrics_port=metrics_port), tls_name, note)
 
 
-@app.command()
 def triton_health(
     url: Annotated[str | None, typer.Option(help="Default: VUSWATCH_TRITON_URL, or 127.0.0.1:8001.")] = None,
     tls_name: TlsName = None,

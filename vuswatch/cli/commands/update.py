@@ -23,8 +23,6 @@ from vuswatch_producer.fetch.layout import parse_month
 from vuswatch_producer.fetch.update import Wanted, keeps_store_current
 from vuswatch_producer.ingest import Options
 
-app = typer.Typer()
-
 
 class ClinVarFiles(StrEnum):
     VCV = "vcv"
@@ -43,7 +41,6 @@ SourceOption = Annotated[
 ]
 
 
-@app.command()
 def update(
     source: SourceOption = None,
     release: Annotated[str | None, typer.Option(metavar="YYYY-MM", help="That month's archived release.")] = None,
@@ -57,8 +54,7 @@ def update(
     wait: options.Wait = True,
     dry_run: options.DryRun = False,
     metrics_file: Annotated[
-        Path | None,
-        typer.Option(dir_okay=False, help="Write Prometheus metrics here at the end, even after a failure."),
+        Path | None, typer.Option(dir_okay=False, help="Write Prometheus metrics here at the end, even on failure.")
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -90,7 +86,6 @@ def update(
                 write_textfile(store, metrics_file)
 
 
-@app.command()
 def watch(
     every: Annotated[
         float,

@@ -16,9 +16,7 @@ from vuswatch_core.review.terms import PanelRole, Secret
 from vuswatch_core.store.database import connected
 from vuswatch_core.store.sql import Connection
 
-app = typer.Typer()
-user = typer.Typer(no_args_is_help=True, help="Manage the review app's users, and their roles in panels.")
-app.add_typer(user, name="user")
+user = typer.Typer(help="Manage the review app's users, and their roles in panels.")
 
 Panels = Annotated[list[str] | None, typer.Option("--panel", help="A panel's name. Repeat it for several.")]
 RoleOption = Annotated[

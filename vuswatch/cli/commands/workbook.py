@@ -6,19 +6,16 @@ from typing import Annotated
 
 import typer
 
+from vuswatch.cli.finding import find_variant
 from vuswatch.cli.output import note
 from vuswatch_core.errors import UserError
 from vuswatch_core.evidence.workbook import MOST_VARIANTS
-from vuswatch_core.panels import panel as panels
-from vuswatch_core.panels import resolver
+from vuswatch_core.panels.panel import get_if_named
 from vuswatch_core.priority import listing
 from vuswatch_core.priority.workbook import write_curation_workbook
 from vuswatch_core.store.database import connected
 
-app = typer.Typer()
 
-
-@app.command()
 def workbook(
     out: Annotated[Path, typer.Option(dir_okay=False, help="A new .xlsx file.")],
     identifiers: Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="As `show` takes them.")] = None,
@@ -33,9 +30,9 @@ def workbook(
     if out.exists():
         raise UserError(f"{out} exists, and may hold a curator's notes: give another name")
     with connected() as connection:
-        chosen = [resolver.find_id(connection, identifier) for identifier in identifiers or ()]
+        chosen = [find_variant(connection, identifier) for identifier in identifiers or ()]
         if top:
-            rows = listing.ranked(connection, panel=panels.get(connection, panel) if panel else None, limit=top)
+            rows = listing.ranked(connection, panel=get_if_named(connection, panel), limit=top)
             chosen += [row["variation_id"] for row in rows]
         write_curation_workbook(connection, chosen, content := BytesIO())
     out.write_bytes(content.getvalue())

@@ -12,10 +12,7 @@ from vuswatch_core.metrics.exporter import exporting
 from vuswatch_core.settings import Settings
 from vuswatch_core.store.database import open_store
 
-app = typer.Typer()
 
-
-@app.command()
 def worker(
     concurrency: Annotated[
         int | None,
