@@ -15,7 +15,7 @@ from vuswatch_core.errors import UserError
 from vuswatch_core.text.acmg import CODE_NAMES
 from vuswatch_core.text.features import BITS, features
 from vuswatch_core.text.prepared import EvidenceDirection, EvidenceType, Role
-from vuswatch_core.text.rules import lists_codes, may_judge, states_verdict
+from vuswatch_core.text.rules import bears_code, lists_codes, may_judge, states_verdict
 
 FILE_NAME = "sentences.safetensors"
 SHIPPED = Path(__file__).with_name(FILE_NAME)
@@ -49,6 +49,8 @@ def roles_from(sentences: Sequence[str], logits: Logits) -> list[Role]:
     return [
         Role.CONCLUSION
         if states_verdict(sentence) or lists_codes(sentence) or (near and role == _EVIDENCE and may_judge(sentence))
+        else Role.EVIDENCE
+        if ROLES[role] is Role.DESCRIPTION and bears_code(sentence)
         else ROLES[role]
         for sentence, role, near in zip(sentences, scores.argmax(1).tolist(), close.tolist(), strict=True)
     ]

@@ -10,7 +10,7 @@ _VERB = (
 _BRACKETS = r"\((?:[^()]{1,300}+|\([^()]{0,200}+\)){0,9}+\)|\[[^\[\]]{0,400}+\]"
 _BOUNDARY = re.compile(
     rf"""(?P<brackets>{_BRACKETS})
-      | ;\ | (?<=[a-z)\d])\.(?=\ ?[A-Z])(?<!\ al\.)
+      | ;\ | (?<=[a-z)])[;,](?=[A-Z][a-z]+\ ) | (?<=[a-z)\d])\.(?=\ ?[A-Z])(?<!\ al\.)
       | ,\ (?=(?:and|but|or|nor|yet|so|however|although|though|while|whereas|which|with|as\ well|{_VERB})\b
             |[a-z]+s\ (?:in|at|with)\ )
       | (?<=\)),?\ (?=[A-Za-z]{{2}})(?!(?:variant|in|of|is|was|has|by|for|at|to|on|from|gene|alleles)\b)

@@ -34,28 +34,10 @@ _OTHER_VARIANT = Cue(
     ),
 )
 _THIS_VARIANT = re.compile(r"\W*(?:\w+\W+){0,2}(?:this|the present|the current) (?:\w+ )?(?:variant|alteration|change)")
-ABOUT_PEOPLE = frozenset(map(EvidenceType, ("observation", "segregation", "de_novo", "allelic")))
-ABOUT_PEOPLE_OR_ASSAYS = ABOUT_PEOPLE | {EvidenceType.FUNCTIONAL}
+ABOUT_PEOPLE_OR_ASSAYS = frozenset(
+    map(EvidenceType, ("observation", "segregation", "de_novo", "allelic", "functional"))
+)
 
-_NEEDED_WORDS = {
-    EvidenceType.SEGREGATION: re.compile(r"segre|meios|relative|famil\w+ member|\bsib|brother|sister|\bson\b|daughter"),
-    EvidenceType.ALLELIC: re.compile(
-        r"trans\b|\bcis\b|compound|homoz|allelic|(?:second|other|opposite|additional) |co-?occur|conjunction|phase"
-        r"|also (?:carr|harbo|had)|with (?:\w+ ){0,3}(?:pathogenic|[cp]\.)"
-    ),
-    EvidenceType.POPULATION: re.compile(
-        r"gnomad|exac|populat|frequen|control|chromosomes|alleles|genome|exome|database|dataset|\bmaf|rare|dbsnp"
-    ),
-}
-"""A sentence that has another type is given one of these only if it has a word for it."""
-_IN_SO_MANY_WORDS = {
-    EvidenceType.OBSERVATION: Cue(
-        r"(?:reported|observed|identified|seen|found) in (?:at least |over |>)?\w+ (?:unrelated )?(?:probands"
-        r"|patients)",
-        needs=("probands", "patients"),
-    ),
-    EvidenceType.DE_NOVO: Cue(r"de.novo(?! (?:splic|donor|accep|cryptic))", needs=("novo",)),
-}
 _NO_CASE = Cue(
     r"(?:healthy|general|unselected) (?:population|adult|volunteer)s? screen|screen\w* (?:\w+ ){1,4}healthy",
     needs=("screen",),
@@ -92,38 +74,6 @@ _OVER_THE_LIMIT = Cue(
     needs=("threshold", "cut"),
 )
 _CRITERION_MET = re.compile(r"(?<!not )meet|(?<!not )\bmet\b|benign")
-_OUTSIDE = re.compile(
-    r"(?:\bnot|n't) (?:\w+ ){0,2}(?:in|within) (?:\S+ ){0,4}(?:hot.?spot|domain|region)|outside"
-    r"|\bnot been (?:reported|obs)"
-)
-_CASES_IN_DOUBT = Cue(
-    r"(?:however|\bbut\b|though|as well as|and (?:also )?(?:in )?(?:\w+ )?(?=unaffected|healthy)).{0,80}"
-    r"(?:unaffected|asymptomatic|healthy|(?<!not )in (?:\w+ )?controls|insufficient|not (?:be )?(?:confirm"
-    r"|count|consider))"
-    r"|germ\w+ (?:\w+ ){0,6}(?:unclear|unknown|not be confirmed)|not confirmed as germ"
-    r"|(?:individual|adult|carrier)s? (?:without|with no) (?!a family|family|confirm)",
-    needs=("however", "but", "though", "as well", "unaffected", "healthy", "germ", "without", "with no"),
-)
-_PATIENTS_AND_HEALTHY = re.compile(
-    r"(?:individuals|patients) (?:affected )?with .{0,80}(?:as well as|and (?:also )?in) "
-)
-_BESIDE_A_CAUSE = re.compile(
-    r"co-?occur|in cis\b|also (?:had|carried|harbou?red|identified|found)|(?:another|other) genes?"
-)
-_BOTH_ALLELES = re.compile(r"trans\b|compound|homozyg|recessive|biallelic|(?:second|other) allele")
-_PHASE_IN_DOUBT = re.compile(
-    r"(?:no|without an?) (?:second|other) (?:\w+ )?(?:variant|allele)|second \w+ was not|(?:unclear"
-    r"|not clear) (?:if|whether)"
-)
-_MECHANISM_IN_DOUBT = Cue(
-    r"\bnot (?:\w+ ){0,3}(?:known|established) (?:as an? )?(?:disease )?(?:mechanism|cause)"
-    r"|not sufficient to establish|unlikely to",
-    needs=("not ", "unlikely"),
-)
-_NEITHER_WAY = Cue(
-    r"\bneither\b.{0,60}\bnor\b.{0,30}(?:benign|below|pathogenic)|inconclusive|for or against",
-    needs=("neither", "inconclusive", "against"),
-)
 _TOO_HIGH_FOR_RARE = re.compile(r"(?:but|and) (?:is )?(?:lower|below|less)(?!.*meet)|between|neither")
 _CALLED_RARE = re.compile(r"\blow|rare|absent|less than|below")
 _OTHER_PREDICTORS = re.compile(r"splic|threshold|cut-?off|conflict|inconclus|neither|uncertain|between|\bnot meet|sift")
@@ -137,11 +87,6 @@ _HARM = re.compile(
     r"reduc|decreas|impair|abnormal|aberrant|skip|increas|gain|defect|loss|(?<!dna )damag|delet|aboli|absent|pathogenic"
     r"|\bnot\b|\bno\b|n't|\bbut\b|however|while|whereas|though|unlike|fail"
 )
-_DATABASE_COUNT = Cue(
-    r"(?:gnomad|\bexac\b|1000 genomes|exome (?:aggregation|sequencing project)|genome aggregation)",
-    needs=("gnomad", "exac", "genome", "exome"),
-)
-_FREQUENCY_WORD = re.compile(r"\d ?(?:/|of) ?\d|\d ?%|controls|chromosomes|alleles|absent")
 
 
 def about_other_variants(clauses: list[str]) -> list[bool]:
@@ -151,16 +96,6 @@ def about_other_variants(clauses: list[str]) -> list[bool]:
         other = bool(_OTHER_VARIANT.search(clause)) or (other and not _THIS_VARIANT.match(clause))
         subjects.append(other)
     return subjects
-
-
-def plain_types(clause: str) -> list[EvidenceType]:
-    """Types that a clause has in so many words, and that the classifier can miss beside other evidence on patients."""
-    found = [EvidenceType.POPULATION] if _DATABASE_COUNT.search(clause) and _FREQUENCY_WORD.search(clause) else []
-    return found + [kind for kind, cue in _IN_SO_MANY_WORDS.items() if cue.search(clause)]
-
-
-def has_words_of(kind: EvidenceType, sentence: str) -> bool:
-    return kind not in _NEEDED_WORDS or _NEEDED_WORDS[kind].search(sentence) is not None
 
 
 def is_what_it_seems(kind: EvidenceType, clause: str) -> bool:
@@ -199,8 +134,6 @@ def _population(clause: str, read: EvidenceDirection) -> EvidenceDirection:
 
 
 def _prediction(clause: str, read: EvidenceDirection) -> EvidenceDirection:
-    if _NEITHER_WAY.search(clause) and "however" not in clause and " but " not in clause:
-        return NEUTRAL
     if (score := quantities.revel(clause)) is None or _OTHER_PREDICTORS.search(clause):
         return read
     if score >= REVEL_DAMAGING:
@@ -223,31 +156,7 @@ def _assay(clause: str, read: EvidenceDirection) -> EvidenceDirection:
     return read
 
 
-def _null_variant(clause: str, read: EvidenceDirection) -> EvidenceDirection:
-    return NEUTRAL if read is PATHOGENIC and _MECHANISM_IN_DOUBT.search(clause) else read
-
-
-def _place(clause: str, read: EvidenceDirection) -> EvidenceDirection:
-    return NEUTRAL if read is PATHOGENIC and _OUTSIDE.search(clause) else read
-
-
-def _cases(clause: str, read: EvidenceDirection) -> EvidenceDirection:
-    if read is BENIGN and _PATIENTS_AND_HEALTHY.search(clause):
-        return NEUTRAL
-    return NEUTRAL if read is PATHOGENIC and _CASES_IN_DOUBT.search(clause) else read
-
-
-def _phase(clause: str, read: EvidenceDirection) -> EvidenceDirection:
-    if read is PATHOGENIC and _BESIDE_A_CAUSE.search(clause) and not _BOTH_ALLELES.search(clause):
-        return BENIGN if "pathogenic" in clause else NEUTRAL
-    return NEUTRAL if read is PATHOGENIC and _PHASE_IN_DOUBT.search(clause) else read
-
-
 _RULES = {
-    EvidenceType.LOSS_OF_FUNCTION: _null_variant,
-    EvidenceType.OBSERVATION: _cases,
-    EvidenceType.ALLELIC: _phase,
-    EvidenceType.RESIDUE_OR_DOMAIN: _place,
     EvidenceType.POPULATION: _population,
     EvidenceType.COMPUTATIONAL: _prediction,
     EvidenceType.FUNCTIONAL: _assay,

@@ -54,6 +54,7 @@ def _families(sentences: Sequence[str]) -> Iterator[tuple[int, Rows, Hashes]]:
     negator = np.maximum.accumulate(np.where(concepts == word_hash("negation"), places, -1))
     barrier = np.maximum.accumulate(np.where(np.isin(concepts, _ENDS_NEGATION) | (stems == word_hash(";")), places, 0))
     negated = (negator >= np.maximum(starts, barrier)) & (negator < places) & (places - negator <= _NEGATION_REACH)
+    after_contrast = np.maximum.accumulate(np.where(concepts == word_hash("contrast"), places, -1)) > starts
     opening = places - starts < _EDGE
     closing = starts + counts[rows] - places <= _EDGE
 
@@ -62,6 +63,8 @@ def _families(sentences: Sequence[str]) -> Iterator[tuple[int, Rows, Hashes]]:
     yield 0, *_pairs(rows, stems, 1, 3)
     yield 0, rows[negated], mix(stems[negated], 4)
     yield 0, rows[opening], mix(stems[opening], 5)
+    yield 0, rows[closing], mix(stems[closing], 13)
+    yield 0, rows[after_contrast], mix(stems[after_contrast], 14)
 
     known = concepts != 0
     rows, signed = rows[known], concepts[known] + negated[known].astype(np.uint32)

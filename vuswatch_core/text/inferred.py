@@ -39,6 +39,7 @@ REVEL_DAMAGING, REVEL_BENIGN = 0.644, 0.29
 """Where ClinGen's calibration (Pejaver 2022) starts to count a REVEL score."""
 _REVEL_VERY_DAMAGING, _REVEL_VERY_BENIGN = 0.932, 0.016
 RARE, COMMON, STAND_ALONE_FREQUENCY = 0.0001, 0.01, 0.05
+_LEAST_BY_PANEL = 0.001
 _SOME_CODE = -0.25
 
 _NOT_COUNTED = Cue(
@@ -62,7 +63,7 @@ _NULL_VARIANT = re.compile(
 )
 _PATIENT = re.compile(r"patient|proband|individual|sibling|specific")
 _UNCONFIRMED = re.compile(
-    r"unconfirmed|assumed|presumed|apparent|(?:not|without|no) (?:\w+ ){0,3}(?:confirm|verif|test)"
+    r"(?<!confirmed and )unconfirmed|assumed|presumed|apparent|(?:not|without|no) (?:\w+ ){0,3}(?:confirm|verif|test)"
 )
 _CONFIRMED = re.compile(r"confirm|verified|proven|\btrio\b")
 _PHASED = re.compile(r"in.trans\b|opposite (?:chrom|allele)")
@@ -80,6 +81,7 @@ _ESCAPES_DECAY = re.compile(
 )
 _SMALL_LOSS = re.compile(r"(?:<|less than) ?10 ?%|start.?loss|start codon|initiat\w+ (?:codon|meth)|met1\b")
 _HIGH_ENOUGH_ALONE = re.compile(r"stand.?alone|too common|(?:classified|considered) (?:as )?benign")
+_PANEL_THRESHOLD = re.compile(r"threshold|cut-?off|\bfaf\b|filtering")
 _SAME_CHANGE = re.compile(r"same (?:amino.acid|protein|missense) (?:change|substitution|effect)")
 
 
@@ -121,6 +123,13 @@ def _healthy_carriers(clause: str) -> Strength:
     return STRONG if (quantities.healthy_carriers(clause) or 0) >= _SEVERAL else SUPPORTING
 
 
+def _stands_alone(clause: str) -> bool:
+    """Whether a frequency that is too high is BA1. An expert panel's own threshold is nearly always well under 5%."""
+    by_panel = _PANEL_THRESHOLD.search(clause) and "likely benign" not in clause
+    least = _LEAST_BY_PANEL if by_panel else STAND_ALONE_FREQUENCY
+    return (quantities.allele_frequency(clause) or 0) >= least or _HIGH_ENOUGH_ALONE.search(clause) is not None
+
+
 _STRENGTH_RULES: dict[str, Callable[[str], Strength]] = {
     "PVS1": _null_variant,
     "PS3": _damaging_assay,
@@ -146,13 +155,8 @@ def _inferred(head: str, clause: str) -> Code:
         strength = _by_steps(quantities.de_novo_cases(clause) * (2 if confirmed else 1), 1, 2, 4 if confirmed else 6)
     elif head == "PS4" and _RECESSIVE.search(clause) and quantities.probands(clause) < _SEVERAL:
         code, strength = "PP4", SUPPORTING
-    elif head == "BS1":
-        frequency = quantities.allele_frequency(clause) or 0
-        # Where an expert panel compares with a threshold of its own, that is nearly always well under 5%.
-        if frequency >= (0.003 if "threshold" in clause else STAND_ALONE_FREQUENCY) or _HIGH_ENOUGH_ALONE.search(
-            clause
-        ):
-            code, strength = "BA1", STAND_ALONE
+    elif head == "BS1" and _stands_alone(clause):
+        code, strength = "BA1", STAND_ALONE
     elif head in ("PS1", "PM5"):
         code = "PS1" if _SAME_CHANGE.search(clause) else "PM5"
         strength = STRONG if code == "PS1" else _STRENGTH_RULES["PM5"](clause)

@@ -34,7 +34,7 @@ _THRESHOLD = re.compile(
     r"(?:threshold|cut-?off|expected|credible)\D{0,60}?\d[\d.e-]*%?|[(\[] ?[<>]=? ?[\d.]+%?"
     r"|[<>]=? ?[\d.]+%? (?:thres|cut)"
     r"|95% ?ci|ci,? 95%|<=? ?[\d.]+%?|95% conf|\bvs?\.? ?\d[\d.e-]*|version \d[\d.]*|\d\.\d+\.\d+"
-    r"|gnomad ?[vr]?\.?[234](?:\.\d)+(?![\d%])|http\S+"
+    r"|gnomad ?[vr]?\.?[234](?:\.\d)+(?![\d%])|http\S+|(?:revel|score)\D{0,20}\d[\d.]*"
 )
 _FREQUENCY = re.compile(
     r"(?<![\w.])(?:(?P<percent>\d*\.?\d+) ?(?:%|percent)|(?P<share>0?\.\d+(?![\de])|\d(?:\.\d+)?e-\d{1,2})"

@@ -26,11 +26,11 @@ from vuswatch_core.text.inferred import TYPES_OF_CODE, side
 from vuswatch_core.text.prepared import EvidenceDirection, EvidenceType, Finding
 from vuswatch_core.text.stated import Mention, Use, without_codes
 
-_SECOND_TYPE = -0.55
+_SECOND_TYPE = -0.45
 """A sentence whose second likeliest type scores under this is read whole."""
-_FURTHER_TYPE = 0.2
+_FURTHER_TYPE = 0.3
 """A text has its likeliest type, and any other that scores above this."""
-_TYPE_FROM_ONE_CLAUSE = 0.8
+_TYPE_FROM_ONE_CLAUSE = 1.0
 """A clause that scores this adds its type to the sentence's."""
 _OWN_SHARE = 0.4
 """The weight of a type's own direction model, beside the one that all types share."""
@@ -42,7 +42,10 @@ _CODE_PRIORS = dict.fromkeys(CODES, 0.5) | {
     "BS2": 0.8,
     "BP2": 0.8,
     "PM5": 0.7,
-    "PM3": 0.6,
+    "PM3": 0.85,
+    "PS4": 0.7,
+    "PM1": 0.7,
+    "PS3": 0.35,
     "PP4": 0.55,
     "BP5": 0.7,
 }
@@ -108,9 +111,6 @@ def _clauses_by_type(parts: list[str], whole: Scores, known: dict[str, Scores]) 
         return {whole.types[0]: parts[0]}
     scores = [known[part] for part in parts]
     kinds = {*whole.types, *(k for s in scores for k in s.types if _score_of(k, s) > _TYPE_FROM_ONE_CLAUSE)}
-    if len(kinds) > 1:
-        sentence = "".join(parts).lower()
-        kinds = {kind for kind in kinds if corrections.has_words_of(kind, sentence)} or kinds
     held = [{kind for kind in s.types if kind in kinds and _score_of(kind, s) > _SURE_TYPE} for s in scores]
     for kind in kinds.difference(*held):
         held[max(range(len(parts)), key=lambda place: _score_of(kind, scores[place]))].add(kind)
@@ -162,30 +162,38 @@ def _finding(kind: EvidenceType, text: str, scores: Scores, named: Sequence[Ment
     )
 
 
+def _without_explained_cases(findings: Sequence[Finding]) -> tuple[Finding, ...]:
+    """A patient whose disease has another cause is no evidence for this variant."""
+    if not any(f.type is EvidenceType.ALLELIC and f.direction is EvidenceDirection.BENIGN for f in findings):
+        return tuple(findings)
+    return tuple(
+        f._replace(direction=EvidenceDirection.NEUTRAL, codes=())
+        if f.type is EvidenceType.OBSERVATION and f.direction is EvidenceDirection.PATHOGENIC
+        else f
+        for f in findings
+    )
+
+
 def _overall(findings: Sequence[Finding], whole: Scores) -> EvidenceDirection:
     directions = {finding.direction for finding in findings}
+    if len(directions) > 1:
+        directions.discard(EvidenceDirection.ABSENT)
     if len(directions) == 1:
         return directions.pop()
     if {EvidenceDirection.PATHOGENIC, EvidenceDirection.BENIGN} <= directions:
         return EvidenceDirection.NEUTRAL
     votes = whole.row[DIRECTION_COLUMNS]
-    return max(
-        sorted(directions | {EvidenceDirection.NEUTRAL}), key=lambda direction: votes[DIRECTIONS.index(direction)]
-    )
+    return max(sorted(directions), key=lambda direction: votes[DIRECTIONS.index(direction)])
 
 
-def _add_certain_types(
+def _add_types_of_codes(
     texts: dict[EvidenceType, str], sentence: str, parts: list[str], named: Sequence[Mention]
 ) -> None:
-    """A met code, or a wording that leaves no doubt, shows its type whatever the classifier found."""
+    """A met code shows its type whatever the classifier found."""
     for mention in named:
         if mention.use is Use.MET and not texts.keys() & TYPES_OF_CODE[mention.code]:
             part = next((part for part in parts if mention.code in part), sentence)
             texts[TYPES_OF_CODE[mention.code][0]] = part
-    if texts.keys() & corrections.ABOUT_PEOPLE and EvidenceType.RESIDUE_OR_DOMAIN not in texts:
-        for part in parts:
-            for kind in corrections.plain_types(part.lower()):
-                texts.setdefault(kind, part)
 
 
 def read(
@@ -206,13 +214,13 @@ def read(
     by_type = []
     for sentence, each, found in zip(sentences, parts, named, strict=True):
         by_type.append(_clauses_by_type(each, known[sentence], known))
-        _add_certain_types(by_type[-1], sentence, each, found)
+        _add_types_of_codes(by_type[-1], sentence, each, found)
     score({text for texts in by_type for text in texts.values()})
 
     readings = []
     for sentence, texts, found in zip(sentences, by_type, named, strict=True):
-        findings = tuple(
-            _finding(kind, texts[kind], known[texts[kind]], found) for kind in sorted(texts, key=TYPES.index)
+        findings = _without_explained_cases(
+            [_finding(kind, texts[kind], known[texts[kind]], found) for kind in sorted(texts, key=TYPES.index)]
         )
         readings.append(Reading(findings=findings, direction=_overall(findings, known[sentence])))
     return readings

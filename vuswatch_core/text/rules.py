@@ -45,6 +45,7 @@ _JUDGING = re.compile(
 )
 _REASONS = re.compile(r"\b(?:because|based on|due to) ", re.IGNORECASE)
 _CODE_AT_END = re.compile(rf"{ACMG_CODE}(?!\d)(?:[_:( -]{{1,2}}\w+(?: [sS]trong)?\)?)?[.;\])]* ?$")
+_CODE_BESIDE_WORDS = Cue(rf" \({ACMG_CODE}|(?:^|: ){ACMG_CODE}\w* ?[:-] \w", needs=("(P", "(B", ": ", "- "))
 _CODE_LIST = re.compile(
     r"(?:\W*|\S{1,20}: ?|.{0,200}(?i:criteri|codes?|categories|ACMG|tags?|rules)[^:]{0,150}: ?)"
     r"(?>[A-Z]{2,3}\d{1,2}(?:[_:( -]{1,2}[A-Za-z]++(?!\d)(?: [sS]trong)?\)?)?(?:\W|and){0,7})++"
@@ -105,6 +106,11 @@ def may_judge(sentence: str) -> bool:
 def lists_codes(sentence: str) -> bool:
     """It is a bare list of ACMG codes, which stands in for a verdict."""
     return bool(_CODE_AT_END.search(sentence, max(len(sentence) - 30, 0)) and _CODE_LIST.fullmatch(sentence))
+
+
+def bears_code(sentence: str) -> bool:
+    """A code heads it or follows it in brackets. That makes evidence of what would only describe the change."""
+    return _CODE_BESIDE_WORDS.search(sentence) is not None
 
 
 def suspects_pathogenic(sentence: str) -> bool:

@@ -181,7 +181,9 @@ def summary_labels(summaries: Iterable[Labelled], random: Random) -> list[Labell
         texts = [clean(row.text[start:end]) for start, end in spans(row.text[:MAX_CHARACTERS])]
         for text in texts:
             if text not in known and (label := by_hash.get(sentence_hash(text))):
-                known[text] = _with_implied_codes(replace(label, text=text, group=group))
+                label = replace(label, text=text, group=group)
+                # An expert panel names the codes that its sentences earn, so its rule labels need no guess beside them.
+                known[text] = label if row.expert else _with_implied_codes(label)
         for found in _weak_labels(texts, group):
             wording = f"{_NUMBERS_AND_NAMES.sub('', found.text)} {sorted(found.codes)}"
             by_group.setdefault(group, {}).setdefault(wording, replace(found, by_rule=True))

@@ -39,6 +39,10 @@ def findings(text):
             {"population": "benign", "observation": "pathogenic"},
         ),
         (
+            "Rare in population databases;Loss of enzyme activity in a functional assay",
+            {"population": "pathogenic", "functional": "pathogenic"},
+        ),
+        (
             "It segregated with ataxia in five relatives; no functional studies have been published.",
             {"segregation": "pathogenic", "functional": "absent"},
         ),
@@ -156,3 +160,28 @@ def test_a_paper_goes_with_its_own_clause():
         ("functional", ("Okafor 2019",), False),
         ("observation", ("90000001", "90000002"), True),
     ]
+
+
+def test_a_patient_with_another_cause_is_no_case():
+    text = "It was reported in a patient with ataxia, who also had a pathogenic variant that explains the disease."
+    found = findings(text)
+    assert found["allelic"] == "benign" and found.get("observation") != "pathogenic"
+    assert read(text).points <= 0
+
+
+def test_a_description_that_bears_a_code_is_evidence():
+    bare = "The c.20del variant in ABC1 is located in exon 4"
+    assert [read(text).sentences[0].role for text in (f"{bare}.", f"{bare} (PM1).")] == ["description", "evidence"]
+
+
+@pytest.mark.parametrize(
+    ("sentence", "code"),
+    [
+        ("Its frequency in gnomAD is 0.2%, which is above the panel's threshold.", "BA1"),
+        ("Its frequency in gnomAD is 0.4%, above the threshold for a likely benign variant.", "BS1"),
+        ("It is found in 2% of gnomAD alleles.", "BS1"),
+        ("It is absent from gnomAD (REVEL score 0.98).", "PM2"),
+    ],
+)
+def test_which_frequency_code_a_number_earns(sentence, code):
+    assert {each.code for each in read(sentence).codes} & {"BA1", "BS1", "PM2"} == {code}
