@@ -40,8 +40,7 @@ def test_starter_tells_the_classes_apart_and_scores_few_vus_high(figures):
     assert figures["f1"] >= 0.87 and figures["vus_high"] <= 0.04
 
 
-@MISSED
-@pytest.mark.parametrize(("figure", "target"), [("accuracy", 0.91), ("pathogenic_high", 0.7)])
+@pytest.mark.parametrize(("figure", "target"), [pytest.param("accuracy", 0.91, marks=MISSED), ("pathogenic_high", 0.7)])
 def test_starter_meets_its_target(figures, figure, target):
     assert figures[figure] >= target
 
