@@ -3,7 +3,7 @@
 import os
 import tomllib
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import tomli_w
@@ -14,7 +14,7 @@ from vuswatch_core.alerts import channels
 from vuswatch_core.errors import UserError
 from vuswatch_core.panels import lists
 from vuswatch_core.panels.editing import Edit
-from vuswatch_core.panels.entries import Entry, Holds, Kind, gene, on_build, variant
+from vuswatch_core.panels.entries import Entry, Holds, Kind
 from vuswatch_core.panels.panel import Panel, entries, find
 from vuswatch_core.ranking.rules import HIGH
 from vuswatch_core.review.accounts import SYSTEM
@@ -72,16 +72,14 @@ def apply(connection: Connection, path: Path, actor: str = SYSTEM) -> list[Appli
 def _apply(connection: Connection, name: str, defined: _Definition, folder: Path, actor: str) -> Applied:
     listed: list[Entry] = []
     notes: list[str] = []
-    for given, holds, read in ((defined.genes, Holds.GENES, gene), (defined.variants, Holds.VARIANTS, variant)):
+    for given, holds in ((defined.genes, Holds.GENES), (defined.variants, Holds.VARIANTS)):
         reading = lists.Reading(holds=holds, build=defined.build, rating=defined.rating, panelapp=defined.panelapp)
         if isinstance(given, str):
             found = lists.read_argument(given, reading, str(folder))
             listed += found.entries
             notes += found.notes
         else:
-            listed += [
-                on_build(replace(read(text), holds=holds), reading.named_build) for text in given if text.strip()
-            ]
+            listed += lists.read_names(given, reading)
     edit = Edit(listed, threshold=defined.threshold, organisation=defined.organisation, literature=defined.literature)
     panel = save(connection, name, edit, create=find(connection, name) is None, actor=actor)
     if defined.channels is None:

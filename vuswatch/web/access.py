@@ -1,4 +1,4 @@
-"""What routes depend on: a connection, who is asking, and what they may do."""
+"""What routes depend on: a connection, who is asking, what they may do, and what the address names."""
 
 import hmac
 from collections.abc import AsyncIterator, Callable, Iterator
@@ -7,11 +7,15 @@ from typing import Annotated
 from fastapi import Depends, HTTPException, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
-from vuswatch_core.panels.panel import Panel, find
+from vuswatch_core.alerts import history
+from vuswatch_core.alerts.events import Tally
+from vuswatch_core.errors import UserError
+from vuswatch_core.panels import resolver
+from vuswatch_core.panels.panel import Panel, find, overview
 from vuswatch_core.review import accounts, decisions, panel_edits
 from vuswatch_core.review.accounts import Account
 from vuswatch_core.review.terms import PanelRole, Secret
-from vuswatch_core.store.sql import Connection
+from vuswatch_core.store.sql import Connection, Row
 
 COOKIE = "vuswatch_session"
 _bearer = HTTPBearer(auto_error=False, description="A token from `vuswatch user token NAME` or the account page.")
@@ -79,18 +83,22 @@ def _admin(user: User) -> Account:
 Admin = Annotated[Account, Depends(_admin)]
 
 
+def allowed_panel(request: Request, db: Connection, user: Account, in_address: str, role: PanelRole) -> Panel:
+    name = in_address.replace("~", "/")
+    found = find(db, name) or panel_edits.formerly_named(db, name)
+    # Which panels exist is not told to those outside them.
+    if not found or not user.may(found.name, PanelRole.VIEWER):
+        raise HTTPException(404, f"You have no panel called {name[:80]!r}.")
+    if not user.may(found.name, role):
+        raise HTTPException(403, f"This needs the {role} role in {found.name}.")
+    # Read before the page's rows, so that whatever lands in between counts as unseen.
+    request.state.seen = {"as_of": decisions.latest_release(db), "last_action": decisions.last_action(db, found.id)}
+    return found
+
+
 def _panel_for(role: PanelRole) -> Callable[..., Panel]:
     def allowed(request: Request, panel: str, db: Db, user: User) -> Panel:
-        name = panel.replace("~", "/")
-        found = find(db, name) or panel_edits.formerly_named(db, name)
-        # Which panels exist is not told to those outside them.
-        if not found or not user.may(found.name, PanelRole.VIEWER):
-            raise HTTPException(404, f"You have no panel called {name[:80]!r}.")
-        if not user.may(found.name, role):
-            raise HTTPException(403, f"This needs the {role} role in {found.name}.")
-        # Read before the page's rows, so that whatever lands in between counts as unseen.
-        request.state.seen = {"as_of": decisions.latest_release(db), "last_action": decisions.last_action(db, found.id)}
-        return found
+        return allowed_panel(request, db, user, panel, role)
 
     return allowed
 
@@ -98,3 +106,22 @@ def _panel_for(role: PanelRole) -> Callable[..., Panel]:
 Viewed = Annotated[Panel, Depends(_panel_for(PanelRole.VIEWER))]
 Curated = Annotated[Panel, Depends(_panel_for(PanelRole.CURATOR))]
 Managed = Annotated[Panel, Depends(_panel_for(PanelRole.MANAGER))]
+
+
+def visible_panels(db: Connection, user: Account) -> list[Row]:
+    return [row for row in overview(db) if user.may(row["name"], PanelRole.VIEWER)]
+
+
+def found_variant(db: Connection, name: str) -> tuple[int, str | None]:
+    """The VariationID, and what was translated to find it."""
+    try:
+        return resolver.find(db, name)
+    except UserError as error:
+        raise HTTPException(404, str(error)) from None
+
+
+def found_digest(db: Connection, panel: Panel, number: int, counted: Tally | None) -> Row:
+    try:
+        return history.digest(db, panel.id, number, counted)
+    except UserError:
+        raise HTTPException(404, f"{panel.name} has no digest {number}") from None

@@ -6,12 +6,9 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Request, Response
 
 from vuswatch.web import schemas
-from vuswatch.web.access import Curated, Db, User, Viewed
-from vuswatch.web.downloads import ExportFilters, download, queue_file
+from vuswatch.web.access import Curated, Db, User, Viewed, found_digest, found_variant, visible_panels
+from vuswatch.web.downloads import ExportFilters, ListExport, download, list_file, queue_file
 from vuswatch.web.rendering import with_query
-from vuswatch.web.routes.panels import found_digest, visible
-from vuswatch.web.routes.reconcile import ListExport, list_file
-from vuswatch.web.routes.variants import found_variant, found_with_note
 from vuswatch.web.schemas import Page
 from vuswatch_core.alerts import history
 from vuswatch_core.alerts.events import Tally
@@ -63,14 +60,14 @@ def whole_export(db: Db, _: User, filters: Export) -> Response:
 @router.get("/variants/{identifier}", response_model=schemas.Variant)
 def variant(db: Db, _: User, identifier: str) -> Row:
     """A variant, by any name: a VariationID, SCV, HGVS, rsID or position."""
-    variation_id, note = found_with_note(db, identifier)
+    variation_id, note = found_variant(db, identifier)
     return dossier(db, variation_id) | {"translated": note}
 
 
 @router.get("/workbook", response_class=Response)
 def workbook(db: Db, _: User, variant: Annotated[list[str], Query(max_length=MOST_VARIANTS)]) -> Response:
     """The labs' codes, evidence and papers on some variants, as a workbook to curate from. Repeat `variant`."""
-    chosen = [found_variant(db, identifier) for identifier in variant]
+    chosen = [found_variant(db, identifier)[0] for identifier in variant]
     return download("curation", "xlsx", lambda out: write_curation_workbook(db, chosen, out))
 
 
@@ -83,7 +80,7 @@ def releases(request: Request, db: Db, _: User, window: Window) -> Row:
 @router.get("/panels", response_model=Page[schemas.PanelRow])
 def panels(request: Request, db: Db, user: User, window: Window) -> Row:
     """The panels in which you have a role."""
-    return _slice(request, window, visible(db, user))
+    return _slice(request, window, visible_panels(db, user))
 
 
 @router.get("/panels/{panel}")
@@ -107,7 +104,7 @@ def panel_export(db: Db, panel: Viewed, filters: Export) -> Response:
 @router.get("/panels/{panel}/variants/{identifier}", response_model=schemas.PanelVariant)
 def panel_variant(db: Db, panel: Viewed, identifier: str) -> Row:
     """A variant, with the panel's decision and its audit trail."""
-    variation_id, note = found_with_note(db, identifier)
+    variation_id, note = found_variant(db, identifier)
     return dossier(db, variation_id, panel) | {"translated": note}
 
 

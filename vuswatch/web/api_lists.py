@@ -4,12 +4,12 @@ from dataclasses import replace
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from vuswatch.web.access import Db, Managed, User
 from vuswatch_core import files
 from vuswatch_core.errors import UserError
-from vuswatch_core.panels import entries, lists
+from vuswatch_core.panels import lists
 from vuswatch_core.panels.editing import Edit
 from vuswatch_core.panels.entries import Holds
 from vuswatch_core.panels.outcome import Outcome
@@ -23,9 +23,7 @@ router = APIRouter(prefix="/api", generate_unique_id_function=lambda route: rout
 Build = Annotated[str | None, Field(description="`GRCh37` or `GRCh38`, for positions that name no build.")]
 
 
-class Lookup(BaseModel):
-    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
-
+class Lookup(BaseModel, extra="forbid", coerce_numbers_to_str=True):
     names: list[str] = Field(max_length=MAX_NAMES, description="Variants, by any name that a list can give them.")
     build: Build = None
     direction: Direction = Field(default=Direction.PATHOGENIC, description="Which way the figures read.")
@@ -44,9 +42,8 @@ class LookupResults(BaseModel):
     items: list[LookedUp]
 
 
-class ListOptions(BaseModel):
-    # A mistyped `holds` must not replace the whole list.
-    model_config = ConfigDict(extra="forbid")
+class ListOptions(BaseModel, extra="forbid"):
+    """A mistyped `holds` must not replace the whole list."""
 
     holds: Holds = Field(default=Holds.EITHER, description="The part that a file replaces. `either` is the whole list.")
     build: Build = None
@@ -54,9 +51,7 @@ class ListOptions(BaseModel):
     panelapp: str | None = Field(default=None, description="The panel to take from a PanelApp file of several.")
 
 
-class NewList(BaseModel):
-    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
-
+class NewList(BaseModel, extra="forbid", coerce_numbers_to_str=True):
     genes: list[str] = Field(default=[], max_length=lists.MAX_ENTRIES)
     variants: list[str] = Field(default=[], max_length=lists.MAX_ENTRIES)
 
@@ -65,7 +60,7 @@ async def _body(request: Request) -> bytes:
     return await request.body()
 
 
-def _from_json(body: bytes, build: str | None) -> Edit:
+def _from_json(body: bytes, reading: lists.Reading) -> Edit:
     """A part that is not given stays as it is."""
     shape = 'send {"genes": [...], "variants": [...]} or one of the two, and a file with another Content-Type'
     try:
@@ -74,11 +69,9 @@ def _from_json(body: bytes, build: str | None) -> Edit:
         raise UserError(f"{error.errors()[0]['msg']}: {shape}") from None
     if not given.model_fields_set:
         raise UserError(shape)
-    listed = [
-        *(replace(entries.gene(text), holds=Holds.GENES) for text in given.genes),
-        *(replace(entries.variant(text), holds=Holds.VARIANTS) for text in given.variants),
-    ]
-    return Edit([entries.on_build(entry, build) for entry in listed], replaced=set(map(Holds, given.model_fields_set)))
+    parts = {Holds(part): texts for part, texts in given if part in given.model_fields_set}
+    listed = [row for holds, texts in parts.items() for row in lists.read_names(texts, replace(reading, holds=holds))]
+    return Edit(listed, replaced=parts.keys())
 
 
 @router.post("/lookup", response_model=LookupResults)
@@ -105,7 +98,7 @@ def replace_list(
         raise HTTPException(415, "send the file itself as the body, as `curl -T FILE` does")
     notes: list[str] = []
     if content_type.startswith("application/json"):
-        edit = _from_json(body, reading.named_build)
+        edit = _from_json(body, reading)
     else:
         listed = lists.read_list(files.from_bytes("the list", body, lists.MAX_BYTES), reading)
         parts = (Holds.GENES, Holds.VARIANTS) if options.holds is Holds.EITHER else (options.holds,)

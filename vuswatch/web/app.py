@@ -12,17 +12,15 @@ from psycopg_pool import ConnectionPool
 
 from vuswatch.web import api, api_lists, failures, forms, guards
 from vuswatch.web.access import Db, User, require_own_form
-from vuswatch.web.rendering import page
 from vuswatch.web.routes import panel_settings, panels, people, places, queues, reconcile, releases, variants, work
 from vuswatch.web.settings import WebSettings
+from vuswatch.web.visits import AnyVisit
 from vuswatch_core.files.export import NOTICE
 from vuswatch_core.store.database import Store, configure
 from vuswatch_core.store.sql import Connection
 
 CONNECTIONS = 10
-PAGES = [
-    module.router for module in (people, panels, places, panel_settings, queues, reconcile, variants, releases, work)
-]
+PAGES = [part.router for part in (people, panels, places, panel_settings, queues, reconcile, variants, releases, work)]
 _own = APIRouter()
 
 
@@ -38,8 +36,8 @@ def openapi(request: Request, _: User) -> object:
 
 
 @_own.get("/docs")
-def docs(request: Request, db: Db, _: User) -> Response:
-    return page(request, db, "docs.html", spec=request.app.openapi())
+def docs(visit: AnyVisit) -> Response:
+    return visit.page("docs.html", spec=visit.request.app.openapi())
 
 
 def _pool(store: Store) -> ConnectionPool[Connection]:
@@ -86,8 +84,7 @@ def create_app(store: Store, settings: WebSettings | None = None, *, runs_jobs: 
     app.include_router(api_lists.router)
     for router in (_own, people.public):
         app.include_router(router, include_in_schema=False)
+    page_guards = [Depends(require_own_form), Depends(forms.only_once)]
     for router in PAGES:
-        app.include_router(
-            router, include_in_schema=False, dependencies=[Depends(require_own_form), Depends(forms.only_once)]
-        )
+        app.include_router(router, include_in_schema=False, dependencies=page_guards)
     return app

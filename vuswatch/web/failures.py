@@ -13,6 +13,7 @@ from starlette.exceptions import HTTPException
 from vuswatch.web.forms import sent_in_place
 from vuswatch.web.rendering import page, redirect, with_query
 from vuswatch_core.errors import OutageError, StaleError, UserError
+from vuswatch_core.wording import as_sentence
 
 _IN_THE_APP = {
     r"give --build GRCh37 or --build GRCh38": "choose it in “Build of positions”, under “How to read it”",
@@ -57,20 +58,13 @@ def _respond(request: Request, error: Exception) -> Response:
     if sent_in_place(request):
         if code == HTTPStatus.UNAUTHORIZED:
             message = "you are signed out. Copy what you typed, and reload the page to sign in."
-        return PlainTextResponse(message[:1].upper() + message[1:], code)
+        return PlainTextResponse(as_sentence(message), code)
     if code == HTTPStatus.UNAUTHORIZED:
         wanted = with_query(quote(request.scope["path"]), request.url.query) if request.method == "GET" else "/"
-        return page(request, None, "sign_in.html", code=code, next=wanted, problem=None)
-    return page(
-        request,
-        None,
-        "error.html",
-        code=code,
-        heading=_HEADINGS.get(code) or HTTPStatus(code).phrase.capitalize(),
-        message=message,
-        fields=getattr(request.state, "fields", []),
-        to_confirm=code == HTTPStatus.PRECONDITION_REQUIRED,
-    )
+        return page(request, "sign_in.html", {"next": wanted, "problem": None}, code=code)
+    heading = _HEADINGS.get(code) or HTTPStatus(code).phrase.capitalize()
+    form = {"fields": getattr(request.state, "fields", []), "to_confirm": code == HTTPStatus.PRECONDITION_REQUIRED}
+    return page(request, "error.html", {"heading": heading, "message": message, **form}, code=code)
 
 
 def install(app: FastAPI) -> None:

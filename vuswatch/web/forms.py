@@ -7,7 +7,7 @@ refusal costs nothing that was typed or chosen.
 from asyncio import Lock
 from collections.abc import AsyncIterator
 from hashlib import sha256
-from typing import Annotated, TypeVar
+from typing import Annotated, Any
 from urllib.parse import unquote, urlsplit
 from weakref import WeakValueDictionary
 
@@ -20,11 +20,8 @@ from vuswatch_core.store.sql import Row
 
 REMEMBERED = 5000
 """How many of the latest forms are known if they are sent again."""
-Key = TypeVar("Key")
-Value = TypeVar("Value")
 Confirmed = Annotated[bool, Form()]
-LastAction = Annotated[int | None, Form()]
-"""The newest action of the panel's trail when the form's page was made."""
+Text = Annotated[str, Form()]
 
 
 class SentForms:
@@ -38,7 +35,7 @@ class SentForms:
         """What a page is to say once, by session and path."""
 
 
-def _remember(kept: dict[Key, Value], key: Key, value: Value) -> None:
+def _remember(kept: dict[Any, Any], key: object, value: object) -> None:
     kept[key] = value
     if len(kept) > REMEMBERED:
         del kept[next(iter(kept))]
@@ -49,7 +46,7 @@ def sent_in_place(request: Request) -> bool:
     return "x-in-place" in request.headers
 
 
-def tell(request: Request, **told: object) -> None:
+def tell(request: Request, told: Row) -> None:
     """Give values to the page that this form leads to, for this session and for one showing."""
     request.state.told = told
 
@@ -98,7 +95,7 @@ class RecordOutcome:
                 address = Headers(raw=message["headers"])["location"]
                 if hasattr(request.state, "fingerprint"):
                     _remember(sent.led_to, request.state.fingerprint, address)
-                if hasattr(request.state, "told"):
+                if getattr(request.state, "told", None):
                     path = unquote(urlsplit(address).path)
                     _remember(sent.untold, (request.cookies[COOKIE], path), request.state.told)
                 if sent_in_place(request):

@@ -1,7 +1,7 @@
 """Pictures as SVG that stands alone or inside a page. They use attributes, not styles, which the pages forbid."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
@@ -19,7 +19,7 @@ CHANGES = {"added": "#2f6fb0", "changed": "#e0a030", "removed": "#7d6b91"}
 _LEFT, _RIGHT, _TOP, _BOTTOM = 70, 18, 30, 46
 _OUTLOOK_DECADES, _TRACK_HEIGHT = 5, 36
 _LOLLIPOP = Markup(
-    '<a href="{link}{id}" tabindex="-1"><title>{name}: {figure}</title>'
+    '<a href="{link}{row[variation_id]}" tabindex="-1"><title>{row[name]}: {figure}</title>'
     '<path d="M{x:.1f} {base:.1f}V{y:.1f}" stroke="{colour}" opacity=".3"/>'
     '<circle cx="{x:.1f}" cy="{y:.1f}" r="{radius}" fill="{colour}" stroke="#fff"/></a>'
 )
@@ -60,14 +60,12 @@ class _Frame:
     def y(self, value: float) -> float:
         return self.height - _BOTTOM - value / self.y_max * (self.height - _BOTTOM - _TOP)
 
-    def axes(
-        self, xs: Mapping[float, str], ys: Iterable[float], y_text: Callable[[Any], str], labels: tuple[str, str]
-    ) -> list[Markup]:
+    def axes(self, xs: Mapping[float, str], ys: Mapping[float, str], labels: tuple[str, str]) -> list[Markup]:
         parts = [_text(self.x(at), self.y(0) + 17, words) for at, words in xs.items()]
-        for at in ys:
+        for at, words in ys.items():
             colour = GRID if at else MUTED
             parts.append(_tag("line", x1=_LEFT, x2=self.x(self.x_max), y1=self.y(at), y2=self.y(at), stroke=colour))
-            parts.append(_text(_LEFT - 8, self.y(at) + 4, y_text(at), "end"))
+            parts.append(_text(_LEFT - 8, self.y(at) + 4, words, "end"))
         parts.append(_text(self.x(self.x_max / 2), self.height - 8, labels[0], fill=INK))
         parts.append(_text(-self.y(self.y_max / 2), 14, labels[1], fill=INK, transform="rotate(-90)"))
         return parts
@@ -108,7 +106,7 @@ def score_histogram(counts: Sequence[int], threshold: float, direction: str) -> 
     ticks = _ticks(max(counts), 4)
     frame = _Frame(width=680, height=280, x_max=1, y_max=ticks[-1])
     labels = (f"Score: the highest vote in the {direction} direction", "Variants")
-    parts = frame.axes({n / 5: f"{n / 5:.1f}" for n in range(6)}, ticks, _short, labels)
+    parts = frame.axes({n / 5: f"{n / 5:.1f}" for n in range(6)}, {at: _short(at) for at in ticks}, labels)
     for place, count in enumerate(counts):
         start, end = place / len(counts), (place + 1) / len(counts)
         colour = HIGH[direction] if start >= threshold - 1e-6 else PLAIN
@@ -125,18 +123,24 @@ def residue(name: str | None) -> int | None:
     return found.residue if found else None
 
 
+def _along_protein(last_residue: int, y_max: float) -> tuple[_Frame, dict[float, str]]:
+    """The frame, and the labels of its axis of amino acids."""
+    ticks = _ticks(last_residue, 10)
+    return _Frame(width=1200, height=300, x_max=ticks[-1], y_max=y_max), {at: f"{at:,}" for at in ticks}
+
+
 def protein_scores(rows: Iterable[Mapping[str, Any]], threshold: float, direction: str, link: str) -> Markup | None:
     """Scores by amino acid, each linked to `link` + its VariationID. None if no scored variant names one."""
     points = [(row["score"], at, row) for row in rows if row["score"] is not None and (at := residue(row["name"]))]
     if not points:
         return None
-    ticks = _ticks(max(at for _, at, _ in points), 10)
-    frame = _Frame(width=1200, height=300, x_max=ticks[-1], y_max=1)
-    labels = ("Amino acid", "Score")
-    parts = frame.axes({at: f"{at:,}" for at in ticks}, [n / 4 for n in range(5)], "{:.2f}".format, labels)
+    frame, residues = _along_protein(max(at for _, at, _ in points), y_max=1)
+    parts = frame.axes(residues, {n / 4: f"{n / 4:.2f}" for n in range(5)}, ("Amino acid", "Score"))
     level = frame.y(threshold)
-    parts.append(_tag("line", x1=_LEFT, x2=frame.x(ticks[-1]), y1=level, y2=level, stroke=INK, stroke_dasharray="4 3"))
-    parts.append(_text(frame.x(ticks[-1]), _TOP - 14, f"dashed line: high from {threshold:g}", "end"))
+    parts.append(
+        _tag("line", x1=_LEFT, x2=frame.x(frame.x_max), y1=level, y2=level, stroke=INK, stroke_dasharray="4 3")
+    )
+    parts.append(_text(frame.x(frame.x_max), _TOP - 14, f"dashed line: high from {threshold:g}", "end"))
     for score, at, row in sorted(points, key=lambda entry: entry[0]):
         parts.append(_lollipop(frame, at, score, row, f"{score:.2f}", direction, link))
     return frame.svg(f"Scores of {len(points):,} variants along the protein", parts, "group")
@@ -146,17 +150,8 @@ def _lollipop(
     frame: _Frame, at: int, height: float, row: Mapping[str, Any], figure: str, direction: str, link: str
 ) -> Markup:
     colour, radius = (HIGH[direction], 5.5) if row["labs_high"] else (PLAIN, 4)
-    return _LOLLIPOP.format(
-        link=link,
-        id=row["variation_id"],
-        name=row["name"],
-        figure=figure,
-        x=frame.x(at),
-        y=frame.y(height),
-        base=frame.y(0),
-        colour=colour,
-        radius=radius,
-    )
+    place = {"x": frame.x(at), "y": frame.y(height), "base": frame.y(0)}
+    return _LOLLIPOP.format(link=link, figure=figure, colour=colour, radius=radius, row=row, **place)
 
 
 def protein_outlooks(
@@ -166,14 +161,9 @@ def protein_outlooks(
     points = [(row["outlook"], at, row) for row in rows if row["outlook"] and (at := residue(row["name"]))]
     if not points:
         return None
-    ticks = _ticks(max(chain((at for _, at, _ in points), *classified.values())), 10)
-    frame = _Frame(1200, 300, ticks[-1], _OUTLOOK_DECADES)
-    parts = frame.axes(
-        {at: f"{at:,}" for at in ticks},
-        range(_OUTLOOK_DECADES + 1),
-        lambda decade: as_percent(10 ** (decade - _OUTLOOK_DECADES)),
-        ("Amino acid", "Outlook"),
-    )
+    frame, labels = _along_protein(max(chain((at for _, at, _ in points), *classified.values())), _OUTLOOK_DECADES)
+    decades = {float(n): as_percent(10 ** (n - _OUTLOOK_DECADES)) for n in range(_OUTLOOK_DECADES + 1)}
+    parts = frame.axes(labels, decades, ("Amino acid", "Outlook"))
     for outlook, at, row in sorted(points, key=lambda entry: entry[0]):
         height = max(math.log10(outlook) + _OUTLOOK_DECADES, 0)
         parts.append(_lollipop(frame, at, height, row, as_percent(outlook), direction, link))
@@ -181,7 +171,9 @@ def protein_outlooks(
         top, colour = frame.height + place * _TRACK_HEIGHT + 14, HIGH["benign" if kind == "B/LB" else "pathogenic"]
         marks = "".join(f"M{x} {top}v14" for x in sorted({round(frame.x(at)) for at in residues}))
         parts.append(_text(_LEFT, top - 4, f"{kind}: {len(residues):,}", "start", INK))
-        parts.append(_tag("rect", x=_LEFT, y=top, width=frame.x(ticks[-1]) - _LEFT, height=14, fill=GRID, opacity=0.5))
+        parts.append(
+            _tag("rect", x=_LEFT, y=top, width=frame.x(frame.x_max) - _LEFT, height=14, fill=GRID, opacity=0.5)
+        )
         parts.append(_tag("path", d=marks, stroke=colour, stroke_width=2))
     whole = replace(frame, height=frame.height + len(classified) * _TRACK_HEIGHT)
     return whole.svg(f"Outlooks of {len(points):,} variants along the protein", parts, "group")
@@ -192,7 +184,7 @@ def release_changes(releases: Sequence[Mapping[str, Any]]) -> Markup:
     ticks = _ticks(max((release[kind] for release in releases for kind in CHANGES), default=0), 4)
     frame = _Frame(width=1200, height=280, x_max=max(len(releases), 4), y_max=ticks[-1])
     dates = {place + 0.5: str(release["release_date"]) for place, release in enumerate(releases)}
-    parts = frame.axes(dates, ticks, _short, ("Release", "Submissions"))
+    parts = frame.axes(dates, {at: _short(at) for at in ticks}, ("Release", "Submissions"))
     for step, (kind, colour) in enumerate(CHANGES.items()):
         for place, release in enumerate(releases):
             start, count = place + 0.14 + step * 0.24, release[kind]

@@ -3,7 +3,7 @@
 import math
 import re
 import secrets
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from urllib.parse import parse_qsl, quote, urlencode
 
 from fastapi import Request
@@ -15,15 +15,16 @@ from vuswatch.web.access import form_token
 from vuswatch_core.alerts import outbox
 from vuswatch_core.files.export import NOTICE
 from vuswatch_core.jobs import background
-from vuswatch_core.panels.panel import Panel
-from vuswatch_core.panels.panel import panel_path as panel_path
+from vuswatch_core.panels.panel import Panel, panel_path
 from vuswatch_core.priority import status
 from vuswatch_core.ranking.explanations import NOT_SCORED
 from vuswatch_core.ranking.lof import DOUBTS
 from vuswatch_core.ranking.outlook_reasons import as_percent
-from vuswatch_core.ranking.rules import HIGH
+from vuswatch_core.ranking.rules import HIGH, REASONS
+from vuswatch_core.review import accounts, decisions
 from vuswatch_core.review.terms import DONE
-from vuswatch_core.store.sql import Connection
+from vuswatch_core.store.sql import Connection, Row
+from vuswatch_core.wording import as_sentence, counted
 
 CLASSES = {"P/LP": "pathogenic", "VUS": "uncertain", "B/LB": "benign", "conflicting": "conflicting"}
 
@@ -33,11 +34,6 @@ def with_query(path: str, query: str, **changes: object) -> str:
     kept = [(name, value) for name, value in parse_qsl(query) if name not in changes]
     encoded = urlencode([*kept, *((name, value) for name, value in changes.items() if value is not None)])
     return f"{path}?{encoded}" if encoded else path
-
-
-def consequence_words(consequence: str) -> str:
-    words = consequence.replace("_", " ").removesuffix(" variant")
-    return words[:1].upper() + words[1:]
 
 
 def _score(value: float, threshold: float = 0) -> str:
@@ -62,9 +58,10 @@ _templates.filters |= {
     "number": "{:,}".format,
     "score": _score,
     "percent": as_percent,
-    "sentence": lambda text: text[:1].upper() + text[1:],
-    "consequence": consequence_words,
-    "pairs": lambda values: [(value, value) for value in values],
+    "counted": counted,
+    "sentence": as_sentence,
+    "consequence": lambda term: as_sentence(term.replace("_", " ").removesuffix(" variant")),
+    "pairs": lambda values, labels=None: list(zip(values, labels or values, strict=True)),
 }
 _templates.globals |= {
     "CLASSES": CLASSES,
@@ -72,6 +69,7 @@ _templates.globals |= {
     "DOUBTS": DOUBTS,
     "NOTICE": NOTICE,
     "NOT_SCORED": NOT_SCORED,
+    "REASONS": REASONS,
     "reading": reading,
     "panel_path": panel_path,
     "with_query": with_query,
@@ -80,13 +78,14 @@ _templates.globals |= {
 
 def page(
     request: Request,
-    db: Connection | None,
     template: str,
-    panel: Panel | None = None,
+    values: Row,
     *,
     code: int = 200,
-    **values: object,
+    db: Connection | None = None,
+    panel: Panel | None = None,
 ) -> HTMLResponse:
+    """Without `db`, it says nothing of the store: for a visitor who is not signed in, or after a failure."""
     user = getattr(request.state, "account", None)
     html = _templates.get_template(template).render(
         request=request,
@@ -100,6 +99,8 @@ def page(
         base=panel_path(panel.name) if panel else "",
         threshold=panel.threshold if panel else HIGH,
         curates=bool(panel and user and user.may(panel.name, "curator")),
+        curators=lambda: accounts.curators(db, panel.name) if db and panel else [],
+        snooze_until=date.today() + decisions.SNOOZE,
         here=lambda **changes: with_query(quote(request.scope["path"]), request.url.query, **changes),
         **values,
     )

@@ -3,7 +3,7 @@
 from datetime import date, datetime
 from typing import Any, Generic, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from vuswatch_core.review.decisions import MAX_VARIANTS
 from vuswatch_core.review.queue import QueueFilters
@@ -18,14 +18,11 @@ class Window(BaseModel):
     offset: int = Field(default=0, ge=0, le=10**8, description="Rows to skip.")
 
 
-class QueueWindow(QueueFilters, Window):
-    # A mistyped filter must not quietly give the whole list.
-    model_config = ConfigDict(extra="forbid")
+class QueueWindow(QueueFilters, Window, extra="forbid"):
+    """A mistyped filter must not quietly give the whole list."""
 
 
-class ListWindow(Window):
-    model_config = ConfigDict(extra="forbid")
-
+class ListWindow(Window, extra="forbid"):
     show: Show = Field(default=Show.ALL, description="Which rows.")
 
 
@@ -46,9 +43,7 @@ class Action(BaseModel):
     variation_ids: list[int]
 
 
-class NewDecision(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class NewDecision(BaseModel, extra="forbid"):
     verb: Verb
     variation_ids: list[int] = Field(min_length=1, max_length=MAX_VARIANTS)
     note: str | None = Field(default=None, description="A comment, or the reason for a dismissal.")
@@ -56,9 +51,7 @@ class NewDecision(BaseModel):
     until: date | None = Field(default=None, description="When a snooze ends: by default, in 90 days.")
 
 
-class NewMarks(BaseModel):
-    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
-
+class NewMarks(BaseModel, extra="forbid", coerce_numbers_to_str=True):
     verb: MarkVerb = MarkVerb.MARK
     rows: list[str] = Field(
         min_length=1, max_length=MAX_VARIANTS, description="Each a `row_id`, or a VariationID for all its rows."
@@ -66,9 +59,7 @@ class NewMarks(BaseModel):
     note: str | None = Field(default=None, description="What was done.")
 
 
-class Variant(BaseModel):
-    model_config = ConfigDict(extra="allow")
-
+class Variant(BaseModel, extra="allow"):
     variation_id: int
     name: str | None
     gene: str | None

@@ -14,7 +14,18 @@ from vuswatch_core.errors import UserError
 from vuswatch_core.files import Row, Source, Table
 from vuswatch_core.panels import columns, formats, table_rows
 from vuswatch_core.panels.columns import Column
-from vuswatch_core.panels.entries import Entry, Holds, Kind, is_date, is_number, lacks_build, on_build, unreadable
+from vuswatch_core.panels.entries import (
+    Entry,
+    Holds,
+    Kind,
+    gene,
+    is_date,
+    is_number,
+    lacks_build,
+    on_build,
+    unreadable,
+    variant,
+)
 from vuswatch_core.panels.freeform import NOT_SYMBOLS, from_lines, is_aside, line_entries
 from vuswatch_core.panels.table_rows import Columns
 
@@ -81,6 +92,12 @@ def read_argument(argument: str, reading: Reading, folder: str = "") -> Listed:
     if any(parse(found.text).problem and _FILE_NAME.search(found.text) for found in typed):
         raise UserError(f"there is no file {argument}")
     return Listed(entries=_checked("the list", typed, reading, []))
+
+
+def read_names(texts: Iterable[str], reading: Reading) -> list[Entry]:
+    """Read an array of genes, or of variants, as TOML and JSON have one. Each text is one entry."""
+    read = gene if reading.holds is Holds.GENES else variant
+    return [on_build(replace(read(text), holds=reading.holds), reading.named_build) for text in texts if text.strip()]
 
 
 def read_list(source: Source, reading: Reading) -> Listed:

@@ -30,10 +30,8 @@ class Account:
     """By panel name."""
 
     def may(self, panel: str, role: PanelRole | str) -> bool:
-        order = list(PanelRole)
-        return self.admin or (
-            panel in self.roles and order.index(PanelRole(self.roles[panel])) >= order.index(PanelRole(role))
-        )
+        order: list[str] = list(PanelRole)
+        return self.admin or self.roles.get(panel) in order[order.index(role) :]
 
 
 def accounts(connection: Connection, *, name: str | None = None, account_id: int | None = None) -> list[Account]:
@@ -44,6 +42,16 @@ def named(connection: Connection, name: str) -> Account:
     if found := accounts(connection, name=name.strip()):
         return found[0]
     raise UserError(f"there is no user {name!r}: see `vuswatch user list`")
+
+
+def curators(connection: Connection, panel: str) -> list[str]:
+    return [account.name for account in accounts(connection) if account.may(panel, PanelRole.CURATOR)]
+
+
+def curator_named(connection: Connection, panel: str, name: str) -> Account:
+    if not (account := named(connection, name)).may(panel, PanelRole.CURATOR):
+        raise UserError(f"{account.name} is not a curator of {panel}")
+    return account
 
 
 def add(connection: Connection, name: str, *, admin: bool = False) -> Account:

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 
 from vuswatch_core.errors import StaleError, UserError
 from vuswatch_core.review import accounts
-from vuswatch_core.review.terms import DONE, MarkVerb, PanelRole, Verb
+from vuswatch_core.review.terms import DONE, MarkVerb, Verb
 from vuswatch_core.store.sql import Connection, Row, one, queries
 
 SQL = queries(__file__)
@@ -95,10 +95,7 @@ def _checked_assignee(connection: Connection, panel: str, decision: Decision) ->
         raise UserError("say whom to assign it to, or 'nobody'")
     if decision.verb not in (Verb.ASSIGN, Verb.TAKE) or decision.assignee in (None, "", "nobody"):
         return None
-    account = accounts.named(connection, str(decision.assignee))
-    if not account.may(panel, PanelRole.CURATOR):
-        raise UserError(f"{account.name} is not a curator of {panel}")
-    return account.name
+    return accounts.curator_named(connection, panel, str(decision.assignee)).name
 
 
 def decide(connection: Connection, panel_id: int, actor: str, decision: Decision) -> int:

@@ -1,4 +1,4 @@
-"""The words of the review. They stand apart so that a command can offer them without importing the database driver."""
+"""The words of the review: roles, kinds of secret, and the verbs of the audit trail."""
 
 from enum import StrEnum
 

@@ -75,11 +75,7 @@ def login_name() -> str:
 
 
 def actor_name(connection: Connection, panel: Panel, name: str | None) -> str:
-    if name is None:
-        return login_name()
-    if not (account := accounts.named(connection, name)).may(panel.name, PanelRole.CURATOR):
-        raise UserError(f"{account.name} is not a curator of {panel.name}")
-    return account.name
+    return login_name() if name is None else accounts.curator_named(connection, panel.name, name).name
 
 
 def report_action(connection: Connection, panel: Panel, number: int) -> None:

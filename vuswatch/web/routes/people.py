@@ -5,9 +5,10 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Query, Request, Response
 
-from vuswatch.web.access import COOKIE, Admin, Db, User
-from vuswatch.web.forms import Confirmed, confirm, tell
+from vuswatch.web.access import COOKIE, Admin, Db
+from vuswatch.web.forms import Confirmed, Text, confirm
 from vuswatch.web.rendering import page, redirect
+from vuswatch.web.visits import AnyVisit
 from vuswatch_core.errors import UserError
 from vuswatch_core.review import accounts
 from vuswatch_core.review.accounts import Account
@@ -15,7 +16,6 @@ from vuswatch_core.review.terms import Secret
 
 public = APIRouter()
 router = APIRouter()
-Name = Annotated[str, Form()]
 COOKIE_DAYS = 400
 """The most that browsers allow. The store decides when a session ends."""
 
@@ -23,11 +23,11 @@ COOKIE_DAYS = 400
 @public.get("/sign-in")
 def sign_in(request: Request, db: Db, key: str = "", target: Annotated[str, Query(alias="next")] = "/") -> Response:
     if not key:
-        return page(request, None, "sign_in.html", next=target, problem=None)
+        return page(request, "sign_in.html", {"next": target, "problem": None})
     secret = re.sub(r"^.*key=", "", key.strip()[:500])
     if not (account := accounts.holder(db, secret, Secret.LINK)):
         problem = "This link has expired or is incomplete. Ask for a new one."
-        return page(request, None, "sign_in.html", code=401, next=target, problem=problem)
+        return page(request, "sign_in.html", {"next": target, "problem": problem}, code=401)
     response = redirect(target)
     secure = request.url.scheme == "https" or request.app.state.settings.served_securely(request.url.hostname)
     session = accounts.issue(db, account, Secret.SESSION)
@@ -45,56 +45,50 @@ def sign_out(request: Request, db: Db) -> Response:
 
 
 @router.get("/account")
-def account_page(request: Request, db: Db) -> Response:
-    return page(request, db, "account.html")
+def account_page(visit: AnyVisit) -> Response:
+    return visit.page("account.html")
 
 
 @router.post("/account/token")
-def new_token(request: Request, db: Db, user: User) -> Response:
-    tell(request, token=accounts.replace_token(db, user))
-    return redirect("/account")
+def new_token(visit: AnyVisit) -> Response:
+    return visit.go_to("/account", token=accounts.replace_token(visit.db, visit.user))
 
 
-def _invite(request: Request, db: Db, invited: Account) -> Response:
-    link = request.app.state.settings.sign_in_link(accounts.issue(db, invited, Secret.LINK), str(request.base_url))
-    tell(request, invited=invited.name, link=link)
-    return redirect("/users")
+def _invite(visit: AnyVisit, invited: Account) -> Response:
+    secret, request = accounts.issue(visit.db, invited, Secret.LINK), visit.request
+    link = request.app.state.settings.sign_in_link(secret, str(request.base_url))
+    return visit.go_to("/users", invited=invited.name, link=link)
 
 
 @router.get("/users")
-def users(request: Request, db: Db, _: Admin) -> Response:
-    return page(request, db, "users.html", accounts=accounts.accounts(db))
+def users(visit: AnyVisit, _: Admin) -> Response:
+    return visit.page("users.html", accounts=accounts.accounts(visit.db))
 
 
 @router.post("/users")
-def add_user(request: Request, db: Db, _: Admin, name: Name, admin: Annotated[bool, Form()] = False) -> Response:
-    return _invite(request, db, accounts.add(db, name, admin=admin))
+def add_user(visit: AnyVisit, _: Admin, name: Text, admin: Annotated[bool, Form()] = False) -> Response:
+    return _invite(visit, accounts.add(visit.db, name, admin=admin))
 
 
 @router.post("/users/link")
-def new_link(request: Request, db: Db, _: Admin, name: Name) -> Response:
-    return _invite(request, db, accounts.named(db, name))
+def new_link(visit: AnyVisit, _: Admin, name: Text) -> Response:
+    return _invite(visit, accounts.named(visit.db, name))
 
 
 @router.post("/users/revoke")
-def revoke(request: Request, db: Db, _: Admin, name: Name, confirmed: Confirmed = False) -> Response:
-    account = accounts.named(db, name)
+def revoke(visit: AnyVisit, _: Admin, name: Text, confirmed: Confirmed = False) -> Response:
+    account = accounts.named(visit.db, name)
     confirm(confirmed, f"Sign {account.name} out everywhere? Their sessions, sign-in links and API token will end.")
-    accounts.revoke(db, account)
-    tell(request, note=f"{account.name} is signed out everywhere.")
-    return redirect("/users")
+    accounts.revoke(visit.db, account)
+    return visit.go_to("/users", note=f"{account.name} is signed out everywhere.")
 
 
 @router.post("/users/remove")
-def remove(request: Request, db: Db, user: Admin, name: Name, confirmed: Confirmed = False) -> Response:
-    if (account := accounts.named(db, name)).id == user.id:
+def remove(visit: AnyVisit, _: Admin, name: Text, confirmed: Confirmed = False) -> Response:
+    if (account := accounts.named(visit.db, name)).id == visit.user.id:
         raise UserError("you can't remove yourself")
     roles = ["administrator"] if account.admin else [f"{role} of {panel}" for panel, role in account.roles.items()]
-    confirm(
-        confirmed,
-        f"Remove {account.name}? Their sessions, API token and roles ({', '.join(roles) or 'none'}) will go. "
-        "Their decisions stay.",
-    )
-    accounts.remove(db, account)
-    tell(request, note=f"{account.name} was removed.")
-    return redirect("/users")
+    going = f"Their sessions, API token and roles ({', '.join(roles) or 'none'}) will go."
+    confirm(confirmed, f"Remove {account.name}? {going} Their decisions stay.")
+    accounts.remove(visit.db, account)
+    return visit.go_to("/users", note=f"{account.name} was removed.")

@@ -2,13 +2,13 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel
 
-from vuswatch.web.access import Db, Viewed
-from vuswatch.web.rendering import panel_path, redirect, with_query
-from vuswatch.web.routes.panels import found_digest
-from vuswatch.web.routes.queues import PAGE_ROWS, PageFilters
+from vuswatch.web.access import found_digest
+from vuswatch.web.rendering import redirect, with_query
+from vuswatch.web.routes.queues import PageFilters
+from vuswatch.web.visits import PAGE_ROWS, Viewing, Visit
 from vuswatch_core.alerts.events import Tally
 from vuswatch_core.panels.panel import Panel
 from vuswatch_core.review import queue, reconcile
@@ -33,25 +33,26 @@ class NextFilters(PageFilters, Place):
     after: int
 
 
-def _list_address(panel: Panel | None, place: Place, query: str) -> str:
-    path = panel_path(panel.name) if panel else "/queue"
-    if panel and place.digest:
+def _list_address(visit: Visit[Panel | None], place: Place) -> str:
+    path = visit.base or "/queue"
+    if place.digest:
         path += f"/digests/{place.digest}"
-    elif panel and place.show:
+    elif place.show:
         path += "/reconcile"
-    return with_query(path, query, digest=None, above=None, after=None, asked=None)
+    return with_query(path, visit.request.url.query, digest=None, above=None, after=None, asked=None)
 
 
-def came_from(request: Request, db: Connection, panel: Panel | None, place: Place, variation_id: int) -> Row:
+def came_from(visit: Visit[Panel | None], place: Place, variation_id: int) -> Row:
     """For a variant's page: the way back, the alert that led here, and the direction in which the list was read."""
-    rows = found_digest(db, panel, place.digest, place.counted)["rows"] if panel and place.digest else []
+    panel, place = visit.panel, place if visit.panel else Place()
+    rows = found_digest(visit.db, panel, place.digest, place.counted)["rows"] if panel and place.digest else []
     alert = next((row for row in rows if row["variation_id"] == variation_id), None)
     return {
-        "address": _list_address(panel, place, request.url.query),
+        "address": _list_address(visit, place),
         "name": "the digest" if place.digest else "your list" if place.show else "the queue",
         "above": place.above,
         "alert": alert,
-        "benign": (alert["direction"] if alert else request.query_params.get("direction")) == "benign",
+        "benign": (alert["direction"] if alert else visit.request.query_params.get("direction")) == "benign",
     }
 
 
@@ -73,17 +74,16 @@ def _listed_near(db: Connection, panel: Panel, place: NextFilters) -> dict[int, 
 
 
 @router.get("/panels/{panel}/next")
-def next_variant(request: Request, db: Db, panel: Viewed, place: Annotated[NextFilters, Query()]) -> Response:
+def next_variant(visit: Viewing, place: Annotated[NextFilters, Query()]) -> Response:
     """If this variant and the one above have both left the list, its page starts again, so that none is skipped."""
-    pages = _listed_near(db, panel, place)
+    pages = _listed_near(visit.db, visit.panel, place)
     ids = list(pages)
     if above := next((each for each in (place.after, place.above) if each in pages), None):
         following = ids[ids.index(above) + 1 :]
     else:
         following = [each for each in ids if pages[each] >= place.page]
     if not following:
-        return redirect(_list_address(panel, place, request.url.query))
-    path, page = f"{panel_path(panel.name)}/variants/{following[0]}", pages[following[0]]
-    return redirect(
-        with_query(path, request.url.query, after=None, asked=None, above=above, page=page if page > 1 else None)
-    )
+        return redirect(_list_address(visit, place))
+    path, page = f"{visit.base}/variants/{following[0]}", pages[following[0]]
+    moved = {"after": None, "asked": None, "above": above, "page": page if page > 1 else None}
+    return redirect(with_query(path, visit.request.url.query, **moved))
