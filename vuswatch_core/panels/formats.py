@@ -22,6 +22,10 @@ _BED_ROW = re.compile(r"(?:chr[\w.]+|\d\d?|[XYM]|MT)\s+\d+\s+\d+(?:\s|$)", re.I)
 _NO_ALLELE = (".", "*", "<*>", "<NON_REF>")
 
 
+def is_rating(cell: str) -> bool:
+    return cell.lower() in RATINGS or bool(re.fullmatch(r"[0-4](\.0)?", cell))
+
+
 def rating(level: object) -> int:
     text = str(level).lower()
     return int(float(text)) if re.fullmatch(r"\d(\.0)?", text) else RATINGS.get(text, 0)
@@ -128,13 +132,12 @@ def from_bed(source: Source) -> list[Entry]:
     if not scores.total():
         raise UserError(f"{source.name} has regions, but no column of genes: vuswatch watches genes and variants")
     column = max(scores, key=lambda place: scores[place])
-    found = {number: "".join(cells[column : column + 1]) for number, cells in rows.items()}
-    return [
-        replace(
-            gene(cell) if cell.strip(".") else unreadable(f"line {number}", "the region names no gene"), line=number
-        )
-        for number, cell in found.items()
-    ]
+    found = []
+    for number, cells in rows.items():
+        cell = "".join(cells[column : column + 1])
+        named = gene(cell) if cell.strip(".") else unreadable(f"line {number}", "the region names no gene")
+        found.append(replace(named, line=number))
+    return found
 
 
 def _is_plain_symbol(cell: str) -> bool:

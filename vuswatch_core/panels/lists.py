@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sized
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
@@ -33,7 +33,6 @@ MAX_BYTES = 50_000_000
 MAX_ENTRIES = 100_000
 
 _SECOND_VARIANT = "it is in a second column of variants: give each variant a row of its own"
-_RATING_COLUMNS = ("gel status", "confidence level")
 _COMPOUND = re.compile(r"\b[cgmnp]\.(?:\[[^\[\]\n]{0,200}\](?:;(?=\[))?)+|\(;\)")
 _KEPT_SEMICOLON = "\u037e"
 """A haplotype's semicolons must not cut it into cells. This look-alike doesn't, and `tidy` turns it back."""
@@ -112,7 +111,7 @@ def read_list(source: Source, reading: Reading) -> Listed:
             found = _read(sheet, reading, sheet_notes)
         except _NoListError:
             found = []
-        if found and (_has_header(sheet) or sum(map(_is_known, found)) * 2 > len(found)):
+        if found and (_with_header(sheet) or sum(map(_is_known, found)) * 2 > len(found)):
             entries += found
             notes += [f"read the sheet {title!r}", *sheet_notes]
         else:
@@ -142,8 +141,7 @@ def _checked(
     name: str, found: Iterable[Entry], reading: Reading, notes: list[str], source: str | None = None
 ) -> list[Entry]:
     entries = list(islice(found, MAX_ENTRIES + 1))
-    if len(entries) > MAX_ENTRIES:
-        raise UserError(f"{name} has more than the limit of {MAX_ENTRIES:,} entries")
+    _check_length(name, entries)
     if reading.holds is Holds.VARIANTS:
         entries = [_not_a_gene(each) if each.kind == Kind.GENE else each for each in entries]
     if not any(map(_could_match, entries)):
@@ -154,6 +152,11 @@ def _checked(
         on_build(replace(each, holds=reading.holds, source=each.source or source), reading.named_build)
         for each in entries
     ]
+
+
+def _check_length(name: str, rows: Sized) -> None:
+    if len(rows) > MAX_ENTRIES:
+        raise UserError(f"{name} has more than the limit of {MAX_ENTRIES:,} entries")
 
 
 def _not_a_gene(found: Entry) -> Entry:
@@ -181,10 +184,6 @@ def _well_rated(rated: Iterable[tuple[Entry, int | None]], reading: Reading, not
     return kept
 
 
-def _has_header(source: Source) -> bool:
-    return _with_header(source) is not None
-
-
 def _with_header(source: Source) -> Table | None:
     if not (table := files.find_table(source, columns.HEADERS)):
         return None
@@ -200,19 +199,18 @@ def _above_header(source: Source, table: Table) -> Iterator[Entry]:
 
 
 def _from_table(table: Table, reading: Reading, notes: list[str]) -> list[Entry]:
-    if len(table.rows) > MAX_ENTRIES:
-        raise UserError(f"{table.name} has more than the limit of {MAX_ENTRIES:,} entries")
+    _check_length(table.name, table.rows)
     found, unread = columns.recognise(table)
     holds = _what_it_holds(table, found, reading)
     for place in unread if holds is Holds.VARIANTS else ():
         notes.append(f"did not read the names in column {place + 1} ({table.header.cells[place]!r})")
     rows = [row for row in table.rows if row.cells != table.header.cells and not _is_comment(row, found)]
-    entity, rating = table.find("entity type"), table.find(*_RATING_COLUMNS)
+    entity, rating = table.find("entity type"), _rating_column(table) if holds is Holds.GENES else None
     if entity is not None and (others := sum(row.cells[entity].lower() in ("str", "region") for row in rows)):
         notes.append(f"left out {others:,} repeats and regions")
         rows = [row for row in rows if row.cells[entity].lower() not in ("str", "region")]
     rated = (
-        (each, None if rating is None else formats.rating(row.cells[rating]))
+        (each, formats.rating(row.cells[rating]) if rating is not None and row.cells[rating] else None)
         for row in rows
         for each in table_rows.entries(table, row, found, holds)
     )
@@ -226,6 +224,13 @@ def _from_table(table: Table, reading: Reading, notes: list[str]) -> list[Entry]
     if not reading.build and len(placed_only) * 2 > len(entries):
         raise UserError(f"{table.name} does not say its genome build: give --build GRCh37 or --build GRCh38")
     return entries
+
+
+def _rating_column(table: Table) -> int | None:
+    """PanelApp's. A lab can have a `Confidence level` of its own, which must not cost it any row."""
+    place = table.find("gel status", "confidence level")
+    cells = [] if place is None else [row.cells[place] for row in table.rows if row.cells[place]]
+    return place if sum(map(formats.is_rating, cells)) * 2 > len(cells) else None
 
 
 def _what_it_holds(table: Table, found: Columns, reading: Reading) -> Holds:
@@ -255,8 +260,7 @@ def _is_comment(row: Row, found: Columns) -> bool:
 
 def _without_header(source: Source, reading: Reading, notes: list[str]) -> list[Entry]:
     rows = [row for row in files.read_rows(source) if not is_aside(row)]
-    if len(rows) > MAX_ENTRIES:
-        raise UserError(f"{source.name} has more than the limit of {MAX_ENTRIES:,} entries")
+    _check_length(source.name, rows)
     table = _as_table(source.name, rows)
     found, unread = columns.recognise(table) if table else ({}, [])
     if table and table_rows.names_variants(found) and not unread and (len(table.rows) > 1 or Column.ALT in found):

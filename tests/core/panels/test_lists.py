@@ -318,3 +318,14 @@ def test_any_text_gives_entries_or_a_message(text, holds):
         assert holds is not Holds.VARIANTS or Kind.GENE not in {found.kind for found in listed}
     except UserError as error:
         assert "\n" not in str(error)
+
+
+@pytest.mark.parametrize("levels", [("High", "Low"), ("0.99", "0.5"), ("5", "1"), ("3", "1"), ("High", "")])
+def test_a_labs_own_confidence_level_costs_it_no_variant(levels):
+    table = "VariationID,Confidence level\n11,{}\n12,{}\n".format(*levels)
+    assert [found.cells["Confidence level"] for found in read(table, holds=Holds.VARIANTS).entries] == list(levels)
+
+
+def test_only_a_gene_that_panelapp_rates_too_low_is_left_out():
+    assert keys("Gene,Confidence level\nBRCA1,Definitive\nTTN,Limited\n") == ["BRCA1", "TTN"]
+    assert keys("Gene Symbol,GEL_Status\nBRCA1,3\nTTN,1\nMYH7,\n") == ["BRCA1", "MYH7"]
