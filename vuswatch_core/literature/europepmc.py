@@ -8,20 +8,20 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from importlib.metadata import version
 from pathlib import Path
 from typing import TypeVar
-from uuid import uuid4
 
 import httpx
 from lxml import etree
 from pydantic import BaseModel, Field, field_validator
 from tenacity import RetryCallState, Retrying, retry_if_exception_type
 
-from vuswatch_core.errors import OutageError, UserError
+from vuswatch_core.errors import OutageError
+from vuswatch_core.files.output import draft_of
 from vuswatch_core.literature import jats
 from vuswatch_core.literature.settings import LiteratureSettings
 from vuswatch_core.logs import redact
+from vuswatch_core.remote import USER_AGENT, TransientError, base_url, wait_asked
 from vuswatch_core.settings import Settings
 from vuswatch_core.text.clean import clean
 
@@ -68,12 +68,6 @@ class DeadlineError(Exception):
 
 class NotServedError(OutageError):
     """Europe PMC is up, but answers 500 for this full text, as it does for some that its search lists as open."""
-
-
-class _TransientError(Exception):
-    def __init__(self, cause: str, wait: float = 0) -> None:
-        super().__init__(cause)
-        self.wait = wait
 
 
 @dataclass
@@ -127,16 +121,14 @@ class EuropePMC:
             try:
                 reply = read(body)
             except (ValueError, etree.XMLSyntaxError) as error:
-                raise _TransientError("an unreadable reply") from error
+                raise TransientError("an unreadable reply") from error
             _keep(path, body)
             return reply
 
-        retrying = Retrying(
-            retry=retry_if_exception_type(_TransientError), wait=_wait, stop=self._give_up, reraise=True
-        )
+        retrying = Retrying(retry=retry_if_exception_type(TransientError), wait=_wait, stop=self._give_up, reraise=True)
         try:
             return retrying(attempt)
-        except _TransientError as error:
+        except TransientError as error:
             raise OutageError(f"Europe PMC at {redact(str(self.http.base_url))} failed: {error}") from None
 
     def _give_up(self, state: RetryCallState) -> bool:
@@ -155,26 +147,24 @@ class EuropePMC:
                 for chunk in response.iter_bytes():
                     body += chunk
                     if len(body) > MAX_REPLY_BYTES or time.monotonic() - started > 2 * (self.http.timeout.read or 0):
-                        raise _TransientError("its reply is too long, or too slow")
+                        raise TransientError("its reply is too long, or too slow")
         except httpx.RequestError as error:
-            raise _TransientError(redact(str(error)) or type(error).__name__) from error
+            raise TransientError(redact(str(error)) or type(error).__name__) from error
         message = _ERROR_MESSAGE.search(body, 0, 300)
         if response.status_code in (404, 410) or (message and b"not open access" in message[1]):
             return None
         if response.status_code == 500 and url.path.endswith("/fullTextXML"):
             raise NotServedError(f"Europe PMC does not serve {url}")
         if message:
-            raise _TransientError(clean(message[1].decode(errors="replace")))
+            raise TransientError(clean(message[1].decode(errors="replace")))
         if response.status_code != 200:
-            after = response.headers.get("retry-after", "")
-            raise _TransientError(f"HTTP {response.status_code}", int(after) if after.isdecimal() else 0)
+            raise TransientError.of_status(response)
         return bytes(body)
 
 
 def _wait(state: RetryCallState) -> float:
     """Four times as long after each failure, or as long as the server asked."""
-    error = state.outcome and state.outcome.exception()
-    return max(error.wait if isinstance(error, _TransientError) else 0, INTERVAL * 4.0**state.attempt_number)
+    return max(wait_asked(state), INTERVAL * 4.0**state.attempt_number)
 
 
 def _is_fresh(path: Path, seconds: float) -> bool:
@@ -194,21 +184,15 @@ def _keep(path: Path, body: bytes) -> None:
     # A cache that can't be written costs only time.
     with suppress(OSError):
         path.parent.mkdir(0o700, parents=True, exist_ok=True)
-        draft = path.with_suffix(f".{uuid4().hex}")
-        draft.write_bytes(gzip.compress(body, 3))
-        draft.replace(path)
+        with draft_of(path) as draft:
+            draft.write_bytes(gzip.compress(body, 3))
 
 
 @contextmanager
 def connect(tries: int = 4, seconds: float = float("inf")) -> Iterator[EuropePMC]:
     settings = LiteratureSettings()
-    url = httpx.URL()
-    with suppress(httpx.InvalidURL):
-        url = httpx.URL(settings.europepmc_url.get_secret_value().strip())
-    if url.scheme not in ("http", "https") or not url.host:
-        raise UserError("VUSWATCH_EUROPEPMC_URL must be an http:// or https:// URL")
-    headers = {"user-agent": f"vuswatch/{version('vuswatch')}"}
-    with httpx.Client(base_url=url, headers=headers, timeout=settings.literature_timeout_seconds) as http:
-        yield EuropePMC(
-            http=http, cache=Settings().home / "europepmc", tries=tries, deadline=time.monotonic() + seconds
-        )
+    url, cache = base_url(settings.europepmc_url, "VUSWATCH_EUROPEPMC_URL"), Settings().home / "europepmc"
+    with httpx.Client(
+        base_url=url, headers={"user-agent": USER_AGENT}, timeout=settings.literature_timeout_seconds
+    ) as http:
+        yield EuropePMC(http=http, cache=cache, tries=tries, deadline=time.monotonic() + seconds)

@@ -1,6 +1,6 @@
 """From a variant's names to the papers that report an assay of it."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice, zip_longest
 from typing import Any
@@ -10,6 +10,7 @@ from vuswatch_core.literature import jats
 from vuswatch_core.literature.classifier import Classifier, Code
 from vuswatch_core.literature.europepmc import EuropePMC, Hit, NotServedError
 from vuswatch_core.literature.synonyms import Names, Synonym
+from vuswatch_core.progress import Progress
 
 _KEYWORDS = """assay, assays, in vitro, in vivo, functional analysis, functional characterization, wild-type,
     transfected, mutagenesis, recombinant, complementation, rescue, knock-in, enzyme activity, residual activity,
@@ -56,11 +57,7 @@ def query(gene: str, synonym: Synonym) -> str:
 
 
 def search(
-    client: EuropePMC,
-    classifier: Classifier,
-    names: Names,
-    limit: int,
-    progress: Callable[[float, float], None] | None = None,
+    client: EuropePMC, classifier: Classifier, names: Names, limit: int, progress: Progress | None = None
 ) -> Findings:
     lists = [list(islice(client.search(query(names.gene, s)), limit + 1)) for s in names.synonyms] if names.gene else []
     # The synonyms' hits are interleaved, so that each synonym's best ones come before the limit.

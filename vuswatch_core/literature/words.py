@@ -21,7 +21,7 @@ _TOKEN = re.compile(r"[a-z][a-z0-9]+|[.;](?!\d)")
 
 @cache
 def _stemmer() -> Any:
-    from nltk.stem.snowball import EnglishStemmer
+    from nltk.stem.snowball import EnglishStemmer  # NLTK is slow to load
 
     return EnglishStemmer()
 

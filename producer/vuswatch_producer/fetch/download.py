@@ -15,7 +15,8 @@ import httpx
 from vuswatch_core.errors import OutageError
 from vuswatch_core.metrics.instruments import DOWNLOADED_BYTES
 from vuswatch_core.progress import Progress
-from vuswatch_producer.fetch.server import Server, TransientError
+from vuswatch_core.remote import TransientError
+from vuswatch_producer.fetch.server import Server
 
 
 class ChecksumError(OutageError):

@@ -14,10 +14,11 @@ from tenacity import RetryCallState, Retrying, retry_if_exception_type
 
 from vuswatch_core.errors import OutageError
 from vuswatch_core.progress import Progress
+from vuswatch_core.remote import failure
 from vuswatch_core.store.file_locks import SuspendedHolderError, leased_lock
 from vuswatch_producer.fetch.download import CheckDate, ChecksumError, Download, complete
 from vuswatch_producer.fetch.layout import Location
-from vuswatch_producer.fetch.server import NotFoundError, Server, failure
+from vuswatch_producer.fetch.server import NotFoundError, Server
 
 _ROUNDS = 3
 _log = structlog.get_logger(__name__)

@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from importlib.metadata import version
 from typing import TypeVar
 
 import httpx
@@ -13,8 +12,9 @@ import structlog
 from pydantic import Field, SecretStr
 from tenacity import RetryCallState, Retrying, retry_if_exception_type
 
-from vuswatch_core.errors import OutageError, UserError
+from vuswatch_core.errors import OutageError
 from vuswatch_core.logs import redact
+from vuswatch_core.remote import USER_AGENT, TransientError, base_url, failure, wait_asked
 from vuswatch_core.settings import Environment
 
 T = TypeVar("T")
@@ -33,15 +33,12 @@ class FetchSettings(Environment):
     """Before the first retry. It doubles each time."""
     fetch_timeout_seconds: float = Field(default=60, gt=0)
 
+    def checked_url(self) -> httpx.URL:
+        return base_url(self.clinvar_url, "VUSWATCH_CLINVAR_URL")
+
 
 class NotFoundError(OutageError):
     pass
-
-
-class TransientError(Exception):
-    def __init__(self, cause: str, wait: float = 0) -> None:
-        super().__init__(cause)
-        self.wait = wait
 
 
 class _Tries:
@@ -55,11 +52,6 @@ class _Tries:
         gained, now = self._position() - self._furthest, time.monotonic()
         self.count = 1 if gained > SLOWEST_BYTES_PER_SECOND * (now - self._since) else self.count + 1
         self._furthest, self._since = self._furthest + max(gained, 0), now
-
-
-def failure(state: RetryCallState) -> BaseException | None:
-    """What the last try raised."""
-    return state.outcome.exception() if state.outcome else None
 
 
 @dataclass(frozen=True)
@@ -80,8 +72,7 @@ class Server:
                 if status in (404, 410):
                     raise NotFoundError(f"{path} is not on {self.name}")
                 if status in (408, 429) or status >= 500:
-                    after = response.headers.get("retry-after", "")
-                    raise TransientError(f"HTTP {status}", int(after) if after.isdecimal() else 0)
+                    raise TransientError.of_status(response)
                 if status not in (200, 206, 416):
                     raise OutageError(f"{self.name} refused {path}: HTTP {status}")
                 yield response
@@ -108,9 +99,9 @@ class Server:
             retry=retry_if_exception_type(TransientError),
             after=tries.note_failure,
             stop=lambda _: tries.count >= self.settings.fetch_tries,
-            wait=lambda state: self.wait_after(tries.count, failure(state)),
-            before_sleep=lambda state: _log.warning(
-                "fetch retried", path=path, cause=str(failure(state)), tries=tries.count
+            wait=lambda state: self.wait_after(tries.count, wait_asked(state)),
+            before_sleep=lambda last: _log.warning(
+                "fetch retried", path=path, cause=str(failure(last)), tries=tries.count
             ),
             reraise=True,
         )
@@ -119,9 +110,8 @@ class Server:
         except TransientError as error:
             raise OutageError(f"could not fetch {path} from {self.name} in {tries.count} tries: {error}") from error
 
-    def wait_after(self, tries: int, error: BaseException | None = None) -> float:
+    def wait_after(self, tries: int, asked: float = 0) -> float:
         """It doubles with each try, and is at least what the server asked for."""
-        asked = error.wait if isinstance(error, TransientError) else 0
         return min(max(self.settings.fetch_wait_seconds * 2.0 ** (tries - 1), asked), _LONGEST_WAIT)
 
     def checksum(self, path: str) -> str:
@@ -135,24 +125,14 @@ class Server:
         return self.retrying(f"{path}.md5", attempt)
 
 
-def base_url(settings: FetchSettings) -> httpx.URL:
-    try:
-        url = httpx.URL(settings.clinvar_url.get_secret_value().strip())
-    except httpx.InvalidURL:
-        url = httpx.URL()
-    if url.scheme not in ("http", "https") or not url.host:
-        raise UserError("VUSWATCH_CLINVAR_URL must be an http:// or https:// URL")
-    return url
-
-
 @contextmanager
 def connect() -> Iterator[Server]:
     settings = FetchSettings()
     contact = f" ({settings.contact})" if settings.contact else ""
     with httpx.Client(
-        base_url=base_url(settings),
+        base_url=settings.checked_url(),
         # Byte ranges and the checksum are those of the file as it is stored.
-        headers={"user-agent": f"vuswatch/{version('vuswatch')}{contact}", "accept-encoding": "identity"},
+        headers={"user-agent": USER_AGENT + contact, "accept-encoding": "identity"},
         timeout=settings.fetch_timeout_seconds,
         follow_redirects=True,
     ) as client:

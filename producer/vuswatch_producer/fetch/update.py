@@ -4,7 +4,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import partial
 from pathlib import Path
 
 import psycopg
@@ -49,9 +48,8 @@ def _last_release(store: Store) -> LastRelease | None:
 
 def _record(store: Store, result: str, checksum: str | None = None, error: str | None = None) -> None:
     with store.connect() as connection:
-        connection.execute(
-            _SQL["record"], {"result": result, "checksum": checksum, "error": error, "reader": READER_VERSION}
-        )
+        values = {"result": result, "checksum": checksum, "error": error, "reader": READER_VERSION}
+        connection.execute(_SQL["record"], values)
 
 
 def _format(wanted: Wanted, last: LastRelease | None) -> str:
@@ -65,12 +63,11 @@ def _format(wanted: Wanted, last: LastRelease | None) -> str:
     return chosen
 
 
-def _check_date(modified: date | None, *, not_before: date | None, dates_the_release: bool) -> None:
-    if modified and not_before and modified < not_before:
-        raise TooOldError
-    if dates_the_release and not modified:
+def _check_date_of_tables(modified: date | None) -> None:
+    """The tables state no date, so the server's is the release's."""
+    if not modified:
         raise OutageError("the server gave no Last-Modified for the tables, so the release has no date")
-    if dates_the_release and modified and is_in_the_future(modified):
+    if is_in_the_future(modified):
         raise OutageError(f"the server dates the tables {modified}, which is in the future: check its clock and ours")
 
 
@@ -102,16 +99,15 @@ def _fetch(store: Store, folder: Path, wanted: Wanted, last: LastRelease | None,
         with store.connect() as connection:
             return bool(one(connection, _SQL["is_known"], {"checksum": checksum, "reader": READER_VERSION})["known"])
 
-    check_date = partial(
-        _check_date,
-        not_before=last.release_date if last else None,
-        dates_the_release=release_format == "table" and not wanted.month,
-    )
+    def check_date(modified: date | None) -> None:
+        if modified and last and last.release_date and modified < last.release_date:
+            raise TooOldError
+        if release_format == "table" and not wanted.month:
+            _check_date_of_tables(modified)
+
     try:
         with server.connect() as clinvar:
-            fetcher = Fetcher(
-                server=clinvar, folder=folder, progress=progress, is_known=is_known, check_date=check_date
-            )
+            fetcher = Fetcher(clinvar, folder=folder, progress=progress, is_known=is_known, check_date=check_date)
             fetched = fetcher.fetch(locations(release_format, wanted.month))
     except server.NotFoundError as error:
         if wanted.month:

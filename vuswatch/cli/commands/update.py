@@ -18,8 +18,8 @@ from vuswatch.pipeline import pipeline
 from vuswatch_core import logs
 from vuswatch_core.metrics.exporter import exporting, write_textfile
 from vuswatch_core.store.database import open_store
-from vuswatch_producer.fetch import server
 from vuswatch_producer.fetch.layout import parse_month
+from vuswatch_producer.fetch.server import FetchSettings
 from vuswatch_producer.fetch.update import Wanted, keeps_store_current
 from vuswatch_producer.ingest import Options
 
@@ -103,7 +103,7 @@ def watch(
 ) -> None:
     """Run `update` now and then daily, until stopped. With a broker, the scoring is left to the workers."""
     logs.configure()
-    server.base_url(server.FetchSettings())  # a wrong setting is reported now, and not in the log of each check
+    FetchSettings().checked_url()  # a wrong setting is reported now, and not in the log of each check
     how = Options(genes=options.scope(genes))
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with (
