@@ -5,6 +5,7 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel, Field
 
+from vuswatch_core.alerts import events
 from vuswatch_core.review.decisions import MAX_VARIANTS
 from vuswatch_core.review.queue import QueueFilters
 from vuswatch_core.review.reconcile_row import Show
@@ -109,22 +110,8 @@ class Digest(BaseModel):
     alerts: int
 
 
-class Alert(BaseModel):
+class Alert(events.Alert):
     position: int
-    variation_id: int
-    gene: str | None
-    name: str | None
-    listed: bool = Field(description="It is on the panel's list of variants.")
-    former_status: str | None = Field(description="At the digest before, or `absent`. Null in an alert of 0.1.0.")
-    status: str | None = Field(description="At this digest, or `withdrawn`. Null in an alert of 0.1.0.")
-    moved_by: list[str] = Field(description="The labs that moved the status or, if it stayed, raised the alert.")
-    direction: str | None = Field(description="`pathogenic`, `benign`, or null for neither.")
-    reason: str
-    reasons: list[str]
-    detail: str
-    score: float | None
-    scv: str | None
-    sentences: list[str]
 
 
 class Release(BaseModel):

@@ -3,8 +3,8 @@
 import base64
 import secrets
 from collections.abc import Sequence
-from dataclasses import asdict
-from uuid import uuid4
+from dataclasses import asdict, fields
+from uuid import UUID, uuid4
 
 from vuswatch_core.alerts import message
 from vuswatch_core.alerts.senders import Channel, parse, send
@@ -31,7 +31,7 @@ def add(connection: Connection, panel: Panel, url: str, secret: str | None = Non
         if channel.kind == "webhook" and not secret and not known:
             new_secret = f"whsec_{base64.b64encode(secrets.token_bytes(32)).decode()}"
         row = one(
-            connection, _SQL["add"], {**asdict(channel), "secret": new_secret or channel.secret, "panel": panel.id}
+            connection, _SQL["add"], asdict(channel) | {"secret": new_secret or channel.secret, "panel": panel.id}
         )
         if len(_stored(connection, panel)) > MOST_CHANNELS:
             raise UserError(f"a panel can have {MOST_CHANNELS} channels")
@@ -53,26 +53,25 @@ def replace_all(connection: Connection, panel: Panel, wanted: Sequence[tuple[str
 
 
 def send_sample(connection: Connection, panel: Panel) -> list[Row]:
-    """Send a made-up digest to each channel now. Gives `id`, `kind`, `label` and an `error` or None."""
+    """Send a made-up digest to each channel now. Gives `kind`, `label` and an `error` or None."""
     settings = AlertSettings.of_store(connection)
     payload = message.payload(message.sample(panel.name), settings.public_url)
-    results = []
-    for row in _stored(connection, panel):
-        error = None
-        try:
-            send(from_row(row), payload, str(uuid4()), settings.delivery_timeout)
-        except OutageError as failure:
-            error = str(failure)
-        results.append({"id": row["id"], "kind": row["kind"], "label": row["label"], "error": error})
-    if not results:
+    if not (stored := _stored(connection, panel)):
         raise UserError(f"{panel.name} has no channel to send to")
-    return results
+    return [
+        {"kind": row["kind"], "label": row["label"], "error": try_sending(row, payload, uuid4(), settings)}
+        for row in stored
+    ]
 
 
-def from_row(row: Row) -> Channel:
-    return Channel(
-        kind=row["kind"], label=row["label"], url=row["url"], secret=row["secret"], one_signature=row["one_signature"]
-    )
+def try_sending(stored: Row, payload: Row, key: UUID, settings: AlertSettings) -> str | None:
+    """Send a message to a channel of the store. Gives why it failed, if it did."""
+    channel = Channel(**{field.name: stored[field.name] for field in fields(Channel)})
+    try:
+        send(channel, payload, str(key), settings.delivery_timeout)
+    except OutageError as failure:
+        return str(failure)
+    return None
 
 
 def _stored(connection: Connection, panel: Panel) -> list[Row]:

@@ -8,9 +8,9 @@ from datetime import date
 from psycopg.types.json import Jsonb
 
 from vuswatch_core.alerts import neighbours
-from vuswatch_core.alerts.events import Event
+from vuswatch_core.alerts.events import Alert, Event
 from vuswatch_core.alerts.evidence import gained_evidence
-from vuswatch_core.alerts.rows import Alert, alert_row, place_in_digest
+from vuswatch_core.alerts.rows import alert_row, place_in_digest
 from vuswatch_core.alerts.rules import FLIP_DAYS, Watch, judge
 from vuswatch_core.alerts.status import ABSENT
 from vuswatch_core.alerts.timeline import Step, Version, states
@@ -29,8 +29,8 @@ _UNCHANGED: Row = {"watched": False, "alerted": False, "recent": []}
 class Comparison:
     alerts: list[Alert] = field(default_factory=list)
     """Most urgent first."""
-    counted: list[Alert] = field(default_factory=list)
-    """The changes of class that get no row."""
+    counted: list[Row] = field(default_factory=list)
+    """The changes of class that get no row: an alert's fields, and the `tally` that counts it."""
     reworded: Counter[str] = field(default_factory=Counter)
     """By lab, how many summaries changed with no class changing and no alert."""
 
@@ -77,15 +77,15 @@ def compare(
         if verdict.events:
             found.alerts.append(alert_row(variant, verdict, steps))
         elif verdict.tally:
-            found.counted.append(alert_row(variant, verdict, steps))
+            found.counted.append({**alert_row(variant, verdict, steps), "tally": verdict.tally})
         elif watch.watched:
             found.reworded.update(call.submitter for call in _reworded_calls(steps) if not watch.owns(call))
         if watch.watched:
             unjudged += _awaiting_a_score(steps, new_variant=verdict.change.former == ABSENT)
     script(connection, _SQL["end"], {**values, "lapsed": Jsonb(lapsed), "unjudged": Jsonb(unjudged)})
     taken = {variant["variation_id"] for variant in variants if variant["taken"]}
-    found.alerts.sort(key=lambda row: place_in_digest(row, taken=row.variation_id in taken))
-    found.counted.sort(key=lambda row: (row.reason.urgency, row.gene or "", row.variation_id))
+    found.alerts.sort(key=lambda row: place_in_digest(row, taken=row["variation_id"] in taken))
+    found.counted.sort(key=lambda row: (row["reason"].urgency, row["gene"] or "", row["variation_id"]))
     return found
 
 

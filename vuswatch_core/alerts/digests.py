@@ -7,7 +7,6 @@ brings what the scores add.
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import asdict
 from datetime import timedelta
 
 from psycopg import Rollback
@@ -22,6 +21,7 @@ from vuswatch_core.jobs.priorities import PRIORITY_PARAMETERS
 from vuswatch_core.literature import shelf
 from vuswatch_core.panels.panel import Panel, from_row
 from vuswatch_core.store.sql import Connection, Row, one, queries, script
+from vuswatch_core.wording import counted, first_few
 
 _SQL = queries(__file__)
 MOST_PAPERS = 5
@@ -49,9 +49,9 @@ def raise_digests(connection: Connection, *, scoring_here: bool = True) -> None:
             if not row or due not in _due(connection):
                 continue
             if not _unscored(connection, due["id"]):
-                _raise(connection, from_row(row), row["reported_threshold"], unscored=False)
+                _raise_digest(connection, from_row(row), row["reported_threshold"], unscored=False)
             elif due["unsearched"] and not _scores_are_coming(connection, due["id"], scoring_here=scoring_here):
-                _raise(connection, from_row(row), row["reported_threshold"], unscored=True)
+                _raise_digest(connection, from_row(row), row["reported_threshold"], unscored=True)
                 connection.execute(_SQL["searched"], {"panel": due["id"]})
 
 
@@ -60,24 +60,20 @@ def _due(connection: Connection) -> list[Row]:
 
 
 def _unscored(connection: Connection, panel_id: int) -> bool:
-    return bool(
-        one(connection, _SQL["scoring"], {**PRIORITY_PARAMETERS, "panel": panel_id, "state": "pending"})["count"]
-    )
+    values = {**PRIORITY_PARAMETERS, "panel": panel_id, "state": "pending"}
+    return bool(one(connection, _SQL["scoring"], values)["count"])
 
 
 def _scores_are_coming(connection: Connection, panel_id: int, *, scoring_here: bool) -> bool:
-    values = {
-        "panel": panel_id,
-        "scoring_here": scoring_here,
-        "longest_wait": LONGEST_WAIT,
-        "longest_outage": LONGEST_OUTAGE,
-    }
-    return bool(one(connection, _SQL["scores_are_coming"], values)["coming"])
+    values = {"panel": panel_id, "scoring_here": scoring_here}
+    limits = {"longest_wait": LONGEST_WAIT, "longest_outage": LONGEST_OUTAGE}
+    return bool(one(connection, _SQL["scores_are_coming"], values | limits)["coming"])
 
 
-def _raise(connection: Connection, panel: Panel, former_threshold: float | None, *, unscored: bool) -> None:
+def _raise_digest(connection: Connection, panel: Panel, former_threshold: float | None, *, unscored: bool) -> None:
     values = {"panel": panel.id, "reported": panel.reported_release, "threshold": panel.threshold}
     span = one(connection, _SQL["span"], values)
+    # With no new release, this is a new panel's first digest, or else a second one for scores that came late.
     second = not span["advanced"] and not span["first"]
     compared = span["advanced"] or second
     with connection.transaction():
@@ -100,14 +96,14 @@ def _record(connection: Connection, panel: Panel, values: Row, span: Row, found:
     if unscored and (waiting := one(connection, _SQL["unjudged"], values)["count"]):
         notes.insert(
             0,
-            f"Scoring is held up or off, with {_count(waiting, 'changed VUS submission')} yet to be read. "
+            f"Scoring is held up or off, with {counted(waiting, 'changed VUS submission')} yet to be read. "
             "If that brings a high vote or new evidence, a second digest follows.",
         )
     backlog = _backlog(one(connection, _SQL["backlog"], values)) if span["baseline"] or span["first"] else None
     if backlog and not span["dates"] and not found.alerts:
         kind, headline = "backlog", f"Backlog in the ClinVar release of {day}: {backlog}"
     else:
-        news = f"{_count(len(found.alerts), 'variant')} to review" if found.alerts else "No variant alerts"
+        news = f"{counted(len(found.alerts), 'variant')} to review" if found.alerts else "No variant alerts"
         kind, headline = "release", f"{news} in the ClinVar release of {day}"
         notes += [f"Backlog{', as far as it is scored' if unscored else ''}: {backlog}."] if backlog else []
     _store(connection, panel, found, kind=kind, key=f"release {span['id']}", headline=headline, notes=notes)
@@ -115,10 +111,8 @@ def _record(connection: Connection, panel: Panel, values: Row, span: Row, found:
 
 def _record_second(connection: Connection, panel: Panel, span: Row, found: Comparison) -> None:
     """For what the scores add to a digest that went out without them."""
-    headline = (
-        f"{_count(len(found.alerts), 'variant')} to review, now that the ClinVar release of {span['release_date']} "
-        "is scored"
-    )
+    news = f"{counted(len(found.alerts), 'variant')} to review"
+    headline = f"{news}, now that the ClinVar release of {span['release_date']} is scored"
     key = f"scores after digest {history.digests(connection, panel.id, 1)[0]['id']}"
     _store(connection, panel, found, kind="release", key=key, headline=headline, notes=[])
 
@@ -136,29 +130,29 @@ def _store(
         headline=headline,
         notes=[*_counted_lines(found, url), *notes],
         digest_id=digest_id,
-        rows=[asdict(row) for row in found.alerts],
-        counted=[asdict(row) for row in found.counted],
+        rows=found.alerts,
+        counted=found.counted,
     )
 
 
 def _counted_lines(found: Comparison, digest_url: str) -> Iterator[str]:
-    tallies = Counter(row.tally for row in found.counted)
+    tallies = Counter(row["tally"] for row in found.counted)
     if new := tallies[Tally.NEW_PATHOGENIC]:
         yield (
-            f"In your genes, {_count(new, 'other variant')} came into ClinVar as P/LP. "
+            f"In your genes, {counted(new, 'other variant')} came into ClinVar as P/LP. "
             f"{digest_url}?counted={Tally.NEW_PATHOGENIC}"
         )
     if moved := tallies[Tally.BENIGN]:
-        became = sum(row.status == Label.BENIGN for row in found.counted)
+        became = sum(row["status"] == Label.BENIGN for row in found.counted)
         yield (
-            f"In your genes, {_count(became, 'other variant')} became B/LB, and {moved - became:,} stopped being so. "
+            f"In your genes, {counted(became, 'other variant')} became B/LB, and {moved - became:,} stopped being so. "
             f"{digest_url}?counted={Tally.BENIGN}"
         )
 
 
 def _backlog(counts: Row) -> str:
     return (
-        f"{_count(counts['high'], 'variant')} with a high vote ({counts['twice']:,} from two or more labs), "
+        f"{counted(counts['high'], 'variant')} with a high vote ({counts['twice']:,} from two or more labs), "
         f"and {counts['flagged']:,} more with a rule reason"
     )
 
@@ -167,11 +161,11 @@ def _notes(connection: Connection, values: Row, span: Row, found: Comparison) ->
     failed = one(connection, _SQL["scoring"], {**PRIORITY_PARAMETERS, **values, "state": "failed"})
     if failed["count"]:
         yield (
-            f"Scoring FAILED for {_count(failed['count'], 'VUS submission')} ({_few(failed['scvs'])}), "
+            f"Scoring FAILED for {counted(failed['count'], 'VUS submission')} ({first_few(failed['scvs'], 10)}), "
             "so a vote may be missing. After `vuswatch jobs retry`, a second digest reports what they bring."
         )
     if lost := [row["text"] for row in connection.execute(_SQL["lost_genes"], values)]:
-        yield f"ClinVar no longer has {_few(lost)}. If a gene was renamed, put its new symbol on the panel."
+        yield f"ClinVar no longer has {first_few(lost, 10)}. If a gene was renamed, put its new symbol on the panel."
     yield from [row["text"] for row in connection.execute(_SQL["take_list_notices"], values)]
     if len(span["dates"]) > 1:
         yield f"This digest covers the releases of {', '.join(map(str, span['dates']))}."
@@ -191,13 +185,5 @@ def _papers(connection: Connection, panel: Panel) -> list[str]:
         name = variant.get("name") or f"VariationID {paper['variation_id']}"
         lines.append(f"{name}: {paper['line']}. {url}/variants/{paper['variation_id']}")
     if rest := len(papers) - len(lines):
-        lines.append(f"The next digest will go on with {_count(rest, 'more such paper')}.")
+        lines.append(f"The next digest will go on with {counted(rest, 'more such paper')}.")
     return lines
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def _few(names: list[str]) -> str:
-    return ", ".join(names[:10]) + (" and more" if len(names) > 10 else "")

@@ -1,7 +1,11 @@
-"""The reasons for an alert, and what the rules make of them."""
+"""The reasons for an alert, and the fields of its row."""
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Annotated
+
+from pydantic import Field
+from typing_extensions import TypedDict
 
 from vuswatch_core.clinvar.calls import Call
 from vuswatch_core.ranking.rules import Direction
@@ -47,3 +51,25 @@ class Event:
     call: Call | None = None
     """The submission that decided it."""
     direction: Direction | None = Direction.PATHOGENIC
+
+
+class Alert(TypedDict):
+    """A row of a digest, as it is stored, sent to a webhook and given by the API."""
+
+    variation_id: int
+    gene: str | None
+    name: str | None
+    reason: Reason
+    reasons: list[Reason]
+    detail: str
+    score: float | None
+    scv: str | None
+    sentences: list[str]
+    former_status: Annotated[str | None, Field(description="At the digest before, or `absent`. Null from 0.1.0.")]
+    status: Annotated[str | None, Field(description="At this digest, or `withdrawn`. Null from 0.1.0.")]
+    moved_by: Annotated[list[str], Field(description="The labs that moved the status, or else raised the alert.")]
+    direction: Annotated[Direction | None, Field(description="The way that it moved. Null for neither.")]
+    listed: Annotated[bool, Field(description="It is on the panel's list of variants.")]
+
+
+ALERT_FIELDS = tuple(Alert.__annotations__)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from psycopg.types.json import Jsonb
 
-from vuswatch_core.alerts.events import Tally
+from vuswatch_core.alerts.events import Alert, Tally
 from vuswatch_core.errors import UserError
 from vuswatch_core.store.sql import Connection, Row, one, queries, script
 
@@ -25,7 +25,7 @@ def record(
     headline: str,
     notes: list[str],
     digest_id: int | None = None,
-    rows: Sequence[Row] = (),
+    rows: Sequence[Alert] = (),
     counted: Sequence[Row] = (),
 ) -> None:
     """Store a digest and put it in the outbox of each of the panel's channels, unless one with this key was raised."""

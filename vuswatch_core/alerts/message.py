@@ -6,29 +6,14 @@ from datetime import date
 from pathlib import PurePath
 from textwrap import shorten
 
+from vuswatch_core.alerts.events import ALERT_FIELDS
 from vuswatch_core.files.export import NOTICE, printable
 from vuswatch_core.panels.panel import panel_path
 from vuswatch_core.store.sql import Row
+from vuswatch_core.wording import as_sentence
 
 MOST_ROWS = 20
 LONGEST_NOTE = 1000
-
-ROW_FIELDS = (
-    "variation_id",
-    "gene",
-    "name",
-    "reason",
-    "reasons",
-    "detail",
-    "score",
-    "scv",
-    "sentences",
-    "former_status",
-    "status",
-    "moved_by",
-    "direction",
-    "listed",
-)
 
 
 def panel_url(public_url: str, panel: str) -> str:
@@ -39,7 +24,7 @@ def payload(digest: Row, public_url: str, most: int | None = MOST_ROWS) -> Row:
     """The webhook's JSON for a digest from `history.digest`. The other forms are made from this one."""
     panel = panel_url(public_url, digest["panel"])
     rows = [
-        {**{name: row[name] for name in ROW_FIELDS}, "url": f"{panel}/variants/{row['variation_id']}"}
+        {**{name: row[name] for name in ALERT_FIELDS}, "url": f"{panel}/variants/{row['variation_id']}"}
         for row in digest["rows"][:most]
     ]
     return {
@@ -93,14 +78,12 @@ def _blocks(message: Row) -> Iterator[tuple[list[str], str | None]]:
     yield [f"{message['panel']}: {message['headline']}."], message["url"] if message["kind"] == "backlog" else None
     for number, row in enumerate(message["alerts"], 1):
         name = row["name"] or f"{row['gene'] or ''} VariationID {row['variation_id']}"
-        reason = shorten(row["detail"][:1].upper() + row["detail"][1:], 400, placeholder=" ..")
+        reason = shorten(as_sentence(row["detail"]), 400, placeholder=" ..")
         # Where the status has changed, the detail opens with that.
         still = f" Still {row['status']}." if row["status"] and row["status"] == row["former_status"] else ""
         quoted = [f'"{sentence}"' for sentence in row["sentences"]]
-        yield (
-            [f"{number}. {name[:150]}{' (on your list)' if row['listed'] else ''}", f"{reason}.{still}", *quoted],
-            row["url"],
-        )
+        title = f"{number}. {name[:150]}{' (on your list)' if row['listed'] else ''}"
+        yield [title, f"{reason}.{still}", *quoted], row["url"]
     if message["more"]:
         yield [f"{message['more']:,} more:"], message["url"]
     panel = re.sub(r"/digests/\d+$", "", message["url"])

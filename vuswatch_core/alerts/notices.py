@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from vuswatch_core.alerts import history
-from vuswatch_core.store.sql import Connection, queries
+from vuswatch_core.store.sql import Connection, Row, queries
 
 _SQL = queries(__file__)
 FAILED_CHECKS = 3
@@ -31,13 +31,13 @@ def raise_notices(connection: Connection) -> None:
     limits = {"failed_checks": FAILED_CHECKS, "late": LATE_DAYS, "unscored": UNSCORED_DAYS, "no_model": NO_MODEL_FOR}
     connection.execute(_SQL["track_scoring_outage"])
     for due in connection.execute(_SQL["all_clear_due"], limits).fetchall():
-        notes = ["Whatever came in the meantime is reported in a digest."]
-        with connection.transaction():
-            headline = _ALL_CLEAR[due["trouble"]]
-            history.record(connection, due["panel_id"], kind="notice", key=due["key"], headline=headline, notes=notes)
+        _record(connection, due, _ALL_CLEAR[due["trouble"]], ["Whatever came in the meantime is reported in a digest."])
     for due in connection.execute(_SQL["due"], limits).fetchall():
         notes = [f"The last error: {due['error']}"] if due["error"] else []
         notes.append(_NO_VOTES if due["kind"] in ("no_model", "unscored") else _NO_ALERTS)
-        headline = _HEADLINES[due["kind"]].format(day=due["day"])
-        with connection.transaction():
-            history.record(connection, due["panel_id"], kind="notice", key=due["key"], headline=headline, notes=notes)
+        _record(connection, due, _HEADLINES[due["kind"]].format(day=due["day"]), notes)
+
+
+def _record(connection: Connection, due: Row, headline: str, notes: list[str]) -> None:
+    with connection.transaction():
+        history.record(connection, due["panel_id"], kind="notice", key=due["key"], headline=headline, notes=notes)

@@ -7,9 +7,7 @@ import time
 import psycopg
 
 from vuswatch_core.alerts import channels, history, message
-from vuswatch_core.alerts.senders import send
 from vuswatch_core.alerts.settings import AlertSettings
-from vuswatch_core.errors import OutageError
 from vuswatch_core.store.database import Store
 from vuswatch_core.store.sql import Connection, Row, one, queries
 
@@ -74,12 +72,7 @@ def _attempt(connection: Connection, channel: Row, waiting: Row, settings: Alert
     if not connection.execute(_SQL["begin"], [waiting["id"], channel["id"]]).rowcount:
         return
     payload = message.payload(history.digest(connection, None, waiting["digest_id"]), settings.public_url)
-    error = None
-    try:
-        send(channels.from_row(channel), payload, str(waiting["key"]), settings.delivery_timeout)
-    except OutageError as failure:
-        error = str(failure)
-        _LOG.warning(
-            "%s (%s) did not take a digest, which will be sent again: %s", channel["kind"], channel["label"], error
-        )
+    if error := channels.try_sending(channel, payload, waiting["key"], settings):
+        named = f"{channel['kind']} ({channel['label']})"
+        _LOG.warning("%s did not take a digest, which will be sent again: %s", named, error)
     connection.execute(_SQL["end"], {"id": waiting["id"], "error": error})

@@ -40,6 +40,7 @@ def deciding_sentences(step: Step, direction: Direction | None) -> list[str]:
     quoted_types: set[EvidenceType] = set()
 
     def rank(place: int) -> tuple[bool | int, ...]:
+        """Lowest first. The first quote should be new, and the second weighty."""
         sentence = sentences[place]
         pointing = {found.type for found in sentence.findings if found.counts and found.direction in wanted}
         weight = min((weighty.index(kind) for kind in pointing - quoted_types if kind in weighty), default=len(weighty))

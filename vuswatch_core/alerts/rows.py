@@ -1,36 +1,14 @@
 """A digest's rows, and their order. No I/O."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-from vuswatch_core.alerts.events import Reason, Tally
+from vuswatch_core.alerts.events import Alert, Reason
 from vuswatch_core.alerts.quotes import deciding_sentences
 from vuswatch_core.alerts.rules import Verdict
 from vuswatch_core.alerts.timeline import Step
 from vuswatch_core.clinvar.vocabulary import Label
-from vuswatch_core.ranking.rules import Direction, voters
+from vuswatch_core.ranking.rules import voters
 from vuswatch_core.store.sql import Row
-
-
-@dataclass(frozen=True, kw_only=True)
-class Alert:
-    """A row of the `alert` table or, with a `tally`, of `counted_change`. The schema explains the fields."""
-
-    variation_id: int
-    gene: str | None
-    name: str | None
-    listed: bool
-    former_status: str
-    status: str
-    moved_by: list[str]
-    direction: Direction | None
-    reason: Reason
-    reasons: list[Reason]
-    detail: str
-    score: float | None
-    scv: str | None
-    sentences: list[str]
-    tally: Tally | None
 
 
 def alert_row(variant: Row, verdict: Verdict, steps: Sequence[Step]) -> Alert:
@@ -57,19 +35,18 @@ def alert_row(variant: Row, verdict: Verdict, steps: Sequence[Step]) -> Alert:
         score=max((call.p_pathogenic or 0.0 for call in voters(calls)), default=None),
         scv=scv,
         sentences=deciding_sentences(quoted, direction) if quoted else [],
-        tally=verdict.tally,
     )
 
 
 def place_in_digest(row: Alert, *, taken: bool) -> tuple[object, ...]:
     """First what can change a patient's care, then the rest. In each, the panel's own variants lead its genes'."""
-    crosses_pathogenic = row.former_status != row.status and Label.PATHOGENIC in (row.former_status, row.status)
-    contradicted = row.reason is Reason.CONTRADICTED
+    statuses, contradicted = {row["former_status"], row["status"]}, row["reason"] is Reason.CONTRADICTED
+    crosses_pathogenic = len(statuses) > 1 and Label.PATHOGENIC in statuses
     return (
         not (crosses_pathogenic or contradicted),
-        not (row.listed or taken or contradicted),
-        row.reason.urgency,
-        -len(row.reasons),
-        -(row.score or 0),
-        row.variation_id,
+        not (row["listed"] or taken or contradicted),
+        row["reason"].urgency,
+        -len(row["reasons"]),
+        -(row["score"] or 0),
+        row["variation_id"],
     )

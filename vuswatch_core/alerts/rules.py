@@ -60,11 +60,13 @@ class Verdict:
 
 @dataclass(frozen=True, kw_only=True)
 class _Fact:
+    """Something that holds of a variant at one moment, such as "this lab votes high". Its start is an event."""
+
     event: Event
     subject: object
     """A fact is new when no fact with its reason and subject held before."""
-    memo: str = ""
-    """What else must be the same for its return to be a flip back."""
+    summary_hash: str = ""
+    """A fact that lapses and returns has flipped back only if this is the same too."""
 
     @property
     def key(self) -> tuple[Reason, object]:
@@ -72,7 +74,7 @@ class _Fact:
 
     @property
     def name(self) -> str:
-        return f"{self.event.reason} {self.subject} {self.memo}"
+        return f"{self.event.reason} {self.subject} {self.summary_hash}"
 
 
 def judge(before: Snapshot, after: Snapshot, watch: Watch, gained: Sequence[Event] = ()) -> Verdict:
@@ -132,10 +134,8 @@ def _expert_calls(before: Snapshot, after: Snapshot, watch: Watch) -> Iterator[E
             said = [old for old in earlier if old.expert and old.lab == call.lab]
             said = [old for old in said if old.scv == call.scv] or said
             if all(old.term != call.term for old in said):
-                leaning = lean(call.label) - (lean(said[0].label) if said else 0)
-                yield Event(
-                    reason=Reason.EXPERT_CALL, detail=now_calls(call), call=call, direction=direction_of(leaning)
-                )
+                direction = direction_of(lean(call.label) - (lean(said[0].label) if said else 0))
+                yield Event(reason=Reason.EXPERT_CALL, detail=now_calls(call), call=call, direction=direction)
 
 
 def _summary_fact(text_hash: str) -> str:
@@ -189,7 +189,7 @@ def _facts(state: Snapshot, watch: Watch) -> Iterator[_Fact]:
         detail = f"new high vote ({call.p_pathogenic:.2f}) from {call.submitter}"
         event = Event(reason=Reason.HIGH_VOTE, detail=detail, call=call)
         # A vote that comes back with another summary may bring new evidence, and is no flip.
-        yield _Fact(event=event, subject=call.lab, memo=state.texts.get(call.scv, ""))
+        yield _Fact(event=event, subject=call.lab, summary_hash=state.texts.get(call.scv, ""))
     for call in latest_by_lab(call for call in calls if call.label == Label.PATHOGENIC):
         yield _Fact(event=Event(reason=Reason.PATHOGENIC_CALL, detail=now_calls(call), call=call), subject=call.lab)
     for call in latest_by_lab(call for call in calls if call.term == VUS_HIGH):

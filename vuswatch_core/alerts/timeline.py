@@ -35,13 +35,13 @@ class Version:
     """As in the `outcome` table."""
     status: str = "scored"
     voted: bool = True
-    """False for an earlier version that had no vote, though its call, as it was reported already, is VUS."""
+    """False where the last digest went out with this VUS call, but before its summary had a score."""
 
     @cached_property
     def sentences(self) -> Sequence[Sentence | StoredSentence]:
-        """The store keeps no reading of a replaced summary, and a digest doesn't wait for those that cannot vote.
+        """As stored, or else read now with the small sentence classifier, which needs no scoring model.
 
-        Such a one is read here. That takes the small sentence classifier alone, so it needs no scoring model.
+        The store has none for a summary that was replaced, or for one that cannot vote and whose job has yet to run.
         """
         if self.packed_sentences:
             return stored_sentences({"summary": self.summary, "sentences": self.packed_sentences})

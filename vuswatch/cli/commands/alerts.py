@@ -7,7 +7,7 @@ import typer
 from vuswatch.cli import options, output
 from vuswatch.cli.output import Format, FormatOption, LimitOption
 from vuswatch_core.alerts import history, message, outbox
-from vuswatch_core.alerts.events import Tally
+from vuswatch_core.alerts.events import ALERT_FIELDS, Tally
 from vuswatch_core.alerts.settings import AlertSettings
 from vuswatch_core.errors import OutageError, UserError
 from vuswatch_core.panels.panel import get
@@ -47,7 +47,7 @@ def digests(
     if form is Format.TABLE:
         print(message.text(payload), end="")
     else:
-        output.print_rows(payload["alerts"], form, (*message.ROW_FIELDS, "url"))
+        output.print_rows(payload["alerts"], form, (*ALERT_FIELDS, "url"))
 
 
 def list_outbox(
