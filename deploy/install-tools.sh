@@ -1,12 +1,12 @@
 #!/bin/sh
 # Installs those of the named programs that this machine lacks. With no name, all of them:
-#   deploy/install-tools.sh postgresql redis prometheus alertmanager chromium docker-compose triton bcftools
+#   deploy/install-tools.sh postgresql redis prometheus alertmanager chromium docker-compose triton bcftools openssl
 # Debian's packages come first. Without root or apt, conda-forge's go into .tools/conda, and PostgreSQL into the venv.
 set -eu
 cd "$(dirname "$0")/.."
 venv=${VENV:-.venv}
 PATH=$PATH:$PWD/.tools/conda/bin
-[ $# -gt 0 ] || set -- postgresql redis prometheus alertmanager chromium docker-compose triton bcftools
+[ $# -gt 0 ] || set -- postgresql redis prometheus alertmanager chromium docker-compose triton bcftools openssl
 
 have() { command -v "$1" >/dev/null 2>&1; }
 say() { echo "install-tools: $*" >&2; }
@@ -21,7 +21,7 @@ find_binaries(Settings().postgres_bin)" 2>/dev/null ;;
     alertmanager) have amtool && { have prometheus-alertmanager || have alertmanager; } ;;
     chromium) have chromium || have chromium-browser || have google-chrome ;;
     docker-compose) docker-compose version --short 2>/dev/null | grep -qv '^1\.' ;;
-    bcftools) have bcftools ;;
+    bcftools | openssl) have "$1" ;;
     triton) [ -x .tools/triton/pytriton/tritonserver/bin/tritonserver ] ;;
     *) say "unknown name: $1" && exit 2 ;;
     esac
@@ -37,7 +37,7 @@ from_debian() {
         case $name in
         redis) packages="$packages redis-server" ;;
         alertmanager) packages="$packages prometheus-alertmanager" ;;
-        postgresql | prometheus | chromium | bcftools) packages="$packages $name" ;;
+        postgresql | prometheus | chromium | bcftools | openssl) packages="$packages $name" ;;
         esac
     done
     [ -n "$packages" ] && have apt-get && as_root true 2>/dev/null || return 0
@@ -72,7 +72,7 @@ from_elsewhere() {
         fi
         ;;
     redis) from_conda_forge .tools/conda redis-server ;;
-    prometheus | docker-compose) from_conda_forge .tools/conda "$1" ;;
+    prometheus | docker-compose | openssl) from_conda_forge .tools/conda "$1" ;;
     # Without its dependencies, which would hold numpy below 2.
     triton)
         "$venv/bin/python" -m pip install -q --no-deps --upgrade --target .tools/triton nvidia-pytriton==0.7.0 ||

@@ -100,6 +100,14 @@ def db(store):
 
 
 @pytest.fixture
+def week(store, tmp_path):
+    """Loads and scores one release after another."""
+    from tests.support.review import Weeks  # it loads the workers, which most tests can do without
+
+    return Weeks(store, tmp_path)
+
+
+@pytest.fixture
 def ncbi(home, monkeypatch):
     """A stand-in for NCBI's file server, which the settings point at."""
     with Ncbi() as server:

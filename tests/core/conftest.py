@@ -1,11 +1,6 @@
 import pytest
 
-from tests.support.review import Weeks, add_panel
-
-
-@pytest.fixture
-def week(store, tmp_path):
-    return Weeks(store, tmp_path)
+from tests.support.review import add_panel
 
 
 @pytest.fixture

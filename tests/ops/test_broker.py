@@ -7,6 +7,7 @@ from kombu.exceptions import ContentDisallowed, OperationalError
 from kombu.serialization import loads, prepare_accept_content
 
 from deploy.stack import wait_until
+from tests.support.tls import self_signed
 from tests.support.triton import free_ports
 from vuswatch_core.jobs import ledger
 from vuswatch_core.jobs.priorities import JobPriority
@@ -54,10 +55,7 @@ def test_an_outage_of_postgresql_is_not_held_against_the_job(store, new_database
 
 
 def test_the_certificate_of_redis_is_checked(tmp_path):
-    (port,), cert, key, log = free_ports(1), tmp_path / "cert.pem", tmp_path / "key.pem", tmp_path / "log"
-    subject = ["-subj", "/CN=redis", "-addext", "subjectAltName=IP:127.0.0.1"]
-    create = ["openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", *subject, "-out", cert, "-keyout", key]
-    subprocess.run(create, check=True, capture_output=True)
+    (port,), (cert, key), log = free_ports(1), self_signed(tmp_path), tmp_path / "log"
     tls = ["--tls-port", str(port), "--tls-cert-file", cert, "--tls-key-file", key, "--tls-auth-clients", "no"]
 
     def connect(url):

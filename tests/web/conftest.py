@@ -10,7 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 from starlette.testclient import TestClient
 
 from tests.support.releases import sub, text
-from tests.support.review import Weeks, add_panel
+from tests.support.review import add_panel
 from vuswatch.web.app import create_app
 from vuswatch.web.settings import WebSettings
 from vuswatch_core.review import accounts
@@ -19,7 +19,7 @@ from vuswatch_core.review.terms import PanelRole, Secret
 expect.set_options(timeout=30_000)
 
 
-class Browser(TestClient):
+class Client(TestClient):
     def sign_in(self, db, name="ada", role=None, panel=None):
         """As an administrator, unless a role is given."""
         account = accounts.add(db, name, admin=role is None)
@@ -37,18 +37,13 @@ class Browser(TestClient):
 def open_app(store):
     with ExitStack() as stack:
         yield lambda **settings: stack.enter_context(
-            Browser(create_app(store, WebSettings(**settings)), base_url="http://127.0.0.1")
+            Client(create_app(store, WebSettings(**settings)), base_url="http://127.0.0.1")
         )
 
 
 @pytest.fixture
 def client(open_app):
     return open_app()
-
-
-@pytest.fixture
-def week(store, tmp_path):
-    return Weeks(store, tmp_path)
 
 
 @pytest.fixture
@@ -76,15 +71,20 @@ def link(store, serve_options):
     assert server.returncode == 0
 
 
-@pytest.fixture
-def page(link):
+@pytest.fixture(scope="module")
+def browser():
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        opened = browser.new_page(viewport={"width": 1440, "height": 900})
-        faults = []
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+@pytest.fixture
+def page(browser, link):
+    """The test fails on an error in the console, other than a form's refusal, and on a request to another site."""
+    address, faults = link.split("/sign-in")[0], []
+    with browser.new_context(base_url=address, viewport={"width": 1440, "height": 900}) as context:
+        opened = context.new_page()
         opened.on("console", lambda message: message.type == "error" and faults.append(message.text))
         opened.on("pageerror", faults.append)
-        opened.on("request", lambda sent: sent.url.startswith(link.split("/sign-in")[0]) or faults.append(sent.url))
+        opened.on("request", lambda sent: sent.url.startswith(address) or faults.append(sent.url))
         yield opened
-        browser.close()
-    assert faults == []
+    assert [fault for fault in faults if not re.search("status of (400|409|428)", str(fault))] == []

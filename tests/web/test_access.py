@@ -103,3 +103,9 @@ def test_hosts_headers_and_limits(open_app, db):
     assert (replies[0].status_code, replies[-1].status_code) == (200, 429)
     assert 0 < int(replies[-1].headers["retry-after"]) <= 60
     assert client.get("/healthz").status_code == 200
+
+
+def test_a_cleared_date_snoozes_for_the_usual_time(client, db, panel):
+    client.sign_in(db)
+    assert client.submit("/panels/heart/decide", verb="snooze", variation_ids=1, until="", note="").status_code == 200
+    assert decisions.current(db, panel.id, 1)["state"] == "snoozed"

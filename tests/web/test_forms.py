@@ -1,11 +1,9 @@
 """In Chromium: a curator keeps her place and her work, and a form takes effect once, on what she saw."""
 
 import select
-import shutil
 import socket
 import socketserver
 import ssl
-import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -15,11 +13,12 @@ from datetime import UTC, datetime, timedelta
 import pytest
 import uvicorn
 from aiosmtpd.controller import Controller
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.support.lab_list import reconciled, upload
 from tests.support.releases import sub, text
 from tests.support.review import add_panel, ids
+from tests.support.tls import self_signed
 from vuswatch.web.app import create_app
 from vuswatch.web.routes import places, queues
 from vuswatch.web.settings import WebSettings
@@ -31,13 +30,6 @@ from vuswatch_core.review.decisions import Decision
 from vuswatch_core.review.terms import MarkVerb, Secret, Verb
 
 SUBS = [sub(n, n, summary=text(1 - n / 20)) for n in range(1, 9)]
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
 
 @contextmanager
@@ -62,13 +54,16 @@ def heart(db, week):
 
 
 @pytest.fixture
-def page(browser, store, db):
-    with served(store) as port, browser.new_context(base_url=f"http://127.0.0.1:{port}") as context:
-        opened, faults = context.new_page(), []
-        opened.on("pageerror", faults.append)
-        opened.goto(f"/sign-in?key={accounts.issue(db, accounts.owner(db), Secret.LINK)}")
-        yield opened
-    assert faults == []
+def link(store, db):
+    """To an app in this process, so that a test can change its settings."""
+    with served(store) as port:
+        yield f"http://127.0.0.1:{port}/sign-in?key={accounts.issue(db, accounts.owner(db), Secret.LINK)}"
+
+
+@pytest.fixture
+def page(page, link):
+    page.goto(link)
+    return page
 
 
 def keys(page, *pressed):
@@ -328,12 +323,9 @@ class Relay(socketserver.BaseRequestHandler):
 
 
 def test_signing_in_behind_a_tls_proxy(heart, browser, store, db, tmp_path):
-    pem = tmp_path / "localhost.pem"
-    make = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost"
-    subprocess.run([*make.split(), "-keyout", pem, "-out", pem], check=True, capture_output=True)
     with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Relay) as proxy:
         proxy.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        proxy.tls.load_cert_chain(pem)
+        proxy.tls.load_cert_chain(*self_signed(tmp_path))
         public = f"https://localhost:{proxy.server_address[1]}"
         threading.Thread(target=proxy.serve_forever).start()
         try:

@@ -20,6 +20,7 @@ from aiosmtpd.controller import Controller
 from standardwebhooks import Webhook
 
 from tests.support.releases import sub, text
+from tests.support.tls import self_signed
 from vuswatch_core.alerts import channels, history, message, outbox
 from vuswatch_core.alerts.senders import parse, send
 from vuswatch_core.errors import UserError
@@ -241,10 +242,7 @@ def to_slack(receiver, monkeypatch):
 @pytest.fixture
 def to_teams(tmp_path, monkeypatch):
     """Sends a digest, and gives the bytes that Teams would get."""
-    key, certificate = tmp_path / "key", tmp_path / "certificate"
-    subject = ["-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"]
-    options = ["-x509", "-newkey", "ed25519", "-nodes", *subject, "-keyout", key, "-out", certificate]
-    subprocess.run(["openssl", "req", *options], check=True, capture_output=True)
+    certificate, key = self_signed(tmp_path)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(certificate))
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)

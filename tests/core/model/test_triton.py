@@ -12,6 +12,7 @@ import pytest
 import torch
 from safetensors.torch import load_file, save_file
 
+from tests.support.tls import self_signed
 from tests.support.triton import Triton, free_ports
 from vuswatch_core.errors import OutageError
 from vuswatch_core.model.checkpoint import resolve
@@ -178,9 +179,7 @@ def test_a_taken_port_or_a_missing_server_is_named(server, cli, monkeypatch, tmp
 
 
 def test_mutual_tls_from_a_path_with_a_space(tiny, tmp_path):
-    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
-    request = "openssl req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
-    subprocess.run([*request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    certificate, key = self_signed(tmp_path)
     home = tmp_path / "Triton server"
     subprocess.run(["cp", "-r", find_server(TritonSettings().triton_home).parents[1], home], check=True)
     given = {"triton_ca": certificate, "triton_cert": certificate, "triton_key": key, "triton_home": home}
