@@ -19,7 +19,7 @@ from vuswatch_core import logs
 from vuswatch_core.jobs import background, scope
 from vuswatch_core.jobs.stalls import why_scoring_is_stopped
 from vuswatch_core.model.checkpoint import DEFAULT_MODEL
-from vuswatch_core.progress import Progress, Reporter
+from vuswatch_core.progress import Progress, Reporter, now_and_then
 from vuswatch_core.store.database import Store, open_store
 from vuswatch_producer.fetch.update import Wanted
 from vuswatch_producer.ingest import Options
@@ -35,22 +35,16 @@ _SCOPES: dict[str | None, scope.Genes] = {"panels": frozenset(), "all": "all"}
 def _reporter(store: Store) -> Reporter:
     """Logs the notes, and stores the progress for the pages to show."""
 
+    def store_step(title: str | None, share_done: float | None = None) -> None:
+        with store.connect() as connection:
+            background.report_step(connection, title, share_done)
+
     @contextmanager
     def progress(title: str) -> Iterator[Progress]:
-        reported_at = 0.0
-
-        def report(done: float, total: float) -> None:
-            nonlocal reported_at
-            if total and time.monotonic() - reported_at > _REPORT_SECONDS:
-                reported_at = time.monotonic()
-                with store.connect() as connection:
-                    background.report_step(connection, title, done / max(total, done))
-
         try:
-            yield report
+            yield now_and_then(_REPORT_SECONDS, partial(store_step, title))
         finally:
-            with store.connect() as connection:
-                background.report_step(connection, None)
+            store_step(None)
 
     return Reporter(note=watching.log_reporter().note, progress=progress)
 

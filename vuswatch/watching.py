@@ -2,8 +2,8 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict, replace
 from functools import partial
 from typing import NoReturn
@@ -18,7 +18,7 @@ from vuswatch_core.jobs import scope
 from vuswatch_core.logs import redact
 from vuswatch_core.panels.gene_resolver import check_scope
 from vuswatch_core.priority import models
-from vuswatch_core.progress import Progress, Reporter
+from vuswatch_core.progress import Progress, Reporter, now_and_then
 from vuswatch_core.settings import Settings
 from vuswatch_core.store.locks import Lock, hold
 from vuswatch_core.store.outages import store_is_away
@@ -73,17 +73,8 @@ def log_reporter() -> Reporter:
         if message != last:
             _log.info(last := message)
 
-    @contextmanager
-    def progress(title: str) -> Iterator[Progress]:
-        logged = time.monotonic()
-
-        def report(done: float, total: float) -> None:
-            nonlocal logged
-            if done and time.monotonic() - logged > _CHORE_SECONDS:
-                logged = time.monotonic()
-                note(f"{title}: {done / max(total, done):.0%}")
-
-        yield report
+    def progress(title: str) -> AbstractContextManager[Progress]:
+        return nullcontext(now_and_then(_CHORE_SECONDS, lambda share: note(f"{title}: {share:.0%}")))
 
     return Reporter(note=note, progress=progress)
 

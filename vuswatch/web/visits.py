@@ -29,7 +29,7 @@ class Visit(Generic[_Panel]):
     @property
     def base(self) -> str:
         """What the addresses of the panel's pages begin with."""
-        return panel_path(self.panel.name) if self.panel else ""
+        return panel_path(self.panel.name) if isinstance(self.panel, Panel) else ""
 
     def page(self, template: str, **values: object) -> Response:
         return rendering.page(self.request, template, values, db=self.db, panel=self.panel)

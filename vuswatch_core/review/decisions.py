@@ -29,7 +29,7 @@ class Decision:
     as_of: int | None = None
     """`latest_release` when the curator read the variants. One changed since can't be dismissed or snoozed."""
     last_action: int | None = None
-    """`last_action` when she read them. One that has been decided on since can only be commented on."""
+    """`last_action` at that time. One that has been decided on since can only be commented on."""
 
 
 def latest_release(connection: Connection) -> int:
@@ -150,9 +150,8 @@ def undo(connection: Connection, panel_id: int, actor: str, action_id: int | Non
                 f"action {action['id']} can't be undone: {later['actor']} {DONE[later['verb']]} "
                 f"variant {later['variation_id']} since, in action {later['id']}"
             )
-        undoing = record(
-            connection, panel_id, actor, "undo", action["ids"], f"(action {action['id']}, {action['verb']})"
-        )
+        detail = f"(action {action['id']}, {action['verb']})"
+        undoing = record(connection, panel_id, actor, "undo", action["ids"], detail)
         # A mark needs no restoring: it stands only as long as its action does.
         if changes_state and not values["of_rows"]:
             connection.execute(SQL["restore"], values)

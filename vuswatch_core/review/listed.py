@@ -47,9 +47,8 @@ def listed_rows(connection: Connection, panel_id: int) -> list[ListedRow]:
         # The letter keeps a spreadsheet from reading the id as a number.
         row_id = "r" + blake2b((row["key"] + row["cells_json"]).encode(), digest_size=4).hexdigest()
         repeats[row_id] += 1
-        rows.append(
-            _read(row, row_id if repeats[row_id] == 1 else f"{row_id}-{repeats[row_id]}", layouts[row["table"]])
-        )
+        suffix = f"-{repeats[row_id]}" if repeats[row_id] > 1 else ""
+        rows.append(_read(row, row_id + suffix, layouts[row["table"]]))
     return rows
 
 

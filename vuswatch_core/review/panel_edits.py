@@ -17,6 +17,7 @@ from vuswatch_core.review.accounts import SYSTEM
 from vuswatch_core.review.terms import DONE
 from vuswatch_core.store.locks import Lock, hold
 from vuswatch_core.store.sql import Connection, Row, queries
+from vuswatch_core.wording import counted, first_few
 
 _SQL = queries(__file__)
 LISTS_KEPT = 10
@@ -83,9 +84,8 @@ def list_changes(before: Sequence[Entry], after: Sequence[Entry], most: int) -> 
     lines = []
     for words, rows in (("Removed", old - new), ("Added", new - old)):
         names = list(dict.fromkeys(str(text) for kind, text, *_ in rows if kind != Kind.UNREADABLE))
-        named = ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
         if count := rows.total():
-            lines.append(f"{words} {count:,} row{'s' * (count != 1)}{': ' * bool(named)}{named}")
+            lines.append(f"{words} {counted(count, 'row')}{': ' if names else ''}{first_few(names, most)}")
     return lines
 
 

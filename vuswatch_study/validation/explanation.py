@@ -42,7 +42,7 @@ def explain(
         }
     result |= {"tokens": [], "factors": []}
     if factors:
-        from vuswatch_study.validation.words import top_words, weigh_words
+        from vuswatch_study.validation.words import top_words, weigh_words  # it loads torch
 
         words = weigh_words(checkpoint, summary.evidence, factors)
         result["tokens"] = [asdict(word) for word in words]

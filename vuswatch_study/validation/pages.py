@@ -26,7 +26,7 @@ def _render(template: str, **values: object) -> str:
 
 
 def report_page(report: Mapping[str, Any]) -> str:
-    from vuswatch_study.validation import plots
+    from vuswatch_study.validation import plots  # it loads matplotlib
 
     assays, maps = report["functional"], report["embeddings"]
     pictures = {

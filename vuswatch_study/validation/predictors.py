@@ -65,7 +65,7 @@ def from_checkpoint(name: str, checkpoint: Checkpoint, trained_on: Filter | None
 
 def untuned(base: str, seed: int, folder: Path) -> Checkpoint:
     """The base with a random head, as in the paper's last row: it shows what chance looks like."""
-    from vuswatch_study.training.encoder import load_encoder
+    from vuswatch_study.training.encoder import load_encoder  # it loads torch
 
     load_encoder(Tuning(base, seed=seed), [str(label) for label in LABELS]).save(folder)
     return resolve(str(folder))
