@@ -87,7 +87,7 @@ def test_each_architecture_is_exact_in_fp32(make_tiny, word_pieces, texts, monke
 def test_the_kernels_for_other_hardware_give_the_same(tiny, texts, monkeypatch):
     monkeypatch.setenv("VUSWATCH_PRECISION", "fp32")
     expected = score(tiny, texts)
-    monkeypatch.setattr(kernels.Arithmetic, "onednn", False)
+    monkeypatch.setattr(kernels.Arithmetic, "onednn", not kernels.FP32.onednn and kernels.has_int8())
     np.testing.assert_allclose(score(tiny, texts), expected, atol=1e-4)
 
 

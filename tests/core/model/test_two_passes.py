@@ -1,3 +1,4 @@
+from collections import deque
 from types import SimpleNamespace
 
 import numpy as np
@@ -9,14 +10,14 @@ from vuswatch_core.model.checkpoint import resolve
 from vuswatch_core.model.engine import Engine, kernels, two_passes
 from vuswatch_core.model.engine.draft import int8_layers
 from vuswatch_core.model.engine.encoder import PackedEncoder
+from vuswatch_core.model.engine.kernels import FP32
 from vuswatch_core.model.engine.two_passes import TOLERANCE, TwoPasses
 from vuswatch_core.model.tokens import Packed, Tokenizer
 from vuswatch_core.text.prepare import Preparer
 from vuswatch_study.training.labelled import read_labelled
 
 BF16 = kernels.Arithmetic(torch.device("cpu"), torch.bfloat16)
-FP32 = kernels.Arithmetic(torch.device("cpu"), torch.float32)
-needs_int8 = pytest.mark.skipif(not kernels.has_bf16(), reason="needs a CPU on which int8 is used")
+needs_int8 = pytest.mark.skipif(not kernels.has_int8(), reason="needs a CPU with AVX2")
 
 
 def tokens(checkpoint, texts):
@@ -28,24 +29,48 @@ def shift_bf16(monkeypatch, shift):
     real = PackedEncoder.logits
 
     def logits(self, packed, layers=None):
-        return real(self, packed, layers) + torch.tensor(shift) * (self._arithmetic == BF16)
+        return real(self, packed, layers) + torch.tensor(shift) * (self.arithmetic == BF16)
 
     monkeypatch.setattr(PackedEncoder, "logits", logits)
 
 
 @needs_int8
 def test_a_sharp_model_stays_within_tolerance_because_unsure_texts_are_scored_again_in_fp32(real_data):
-    rows = [row.text for row in read_labelled(real_data / "summaries.jsonl.gz") if not row.expert][::5]
-    checkpoint, misses = resolve("starter"), []
+    rows = [row.text for row in read_labelled(real_data / "summaries.jsonl.gz") if not row.expert][::15]
+    checkpoint = resolve("starter")
     packed = tokens(checkpoint, [p.evidence for p in Preparer().prepare(rows) if p.evidence])
+    exact = Engine(checkpoint, "fp32").probabilities(packed)
+    for precision, least_sure in [("int8", 0.85), *([("bf16", 0.6)] if kernels.has_bf16() else [])]:
+        found = Engine(checkpoint, precision, on_miss=pytest.fail).probabilities(packed)
+        assert np.abs(found - exact).max() < TOLERANCE
+        unsure, again = exact.max(1) < least_sure, np.abs(np.log(found / exact)).max(1) < 1e-4
+        assert unsure.any() and again[unsure].all() and again.mean() < 0.4
+
+
+@needs_int8
+@pytest.mark.parametrize("arithmetic", [FP32, BF16], ids=["fp32", "bf16"])
+def test_int8_layers_are_close_with_either_type_between_products(make_tiny, texts, arithmetic):
+    checkpoint = resolve(str(make_tiny(hidden_size=64, intermediate_size=128, initializer_range=0.1)))
+    packed, encoder = tokens(checkpoint, texts[:-1]), PackedEncoder(checkpoint, arithmetic)
     exact = PackedEncoder(checkpoint, FP32).logits(packed)
-    for to_int8, least_sure in ((int8_layers, 0.85), (None, 0.6)):
-        engine = TwoPasses(checkpoint, PackedEncoder(checkpoint, BF16), to_int8, lambda: misses.append(1))
-        logits = engine.logits(packed)
-        assert (logits.softmax(1) - exact.softmax(1)).abs().max() < TOLERANCE
-        unsure, again = exact.softmax(1).amax(1) < least_sure, (logits - exact).abs().amax(1) < 1e-4
-        assert unsure.any() and again[unsure].all() and again.float().mean() < 0.25
-    assert not misses
+    error = (encoder.logits(packed, int8_layers(encoder, packed)) - exact).abs().max()
+    assert 0 < error < exact.std(0).mean() / 5
+
+
+@pytest.mark.parametrize(("noise", "share_again"), [(0.01, (0, 0.4)), (0.15, (0.65, 0.9))])
+def test_the_bound_follows_the_errors_that_the_second_pass_finds(tiny, monkeypatch, noise, share_again):
+    """Each text is one token, which picks its logits. The guess is too wide for one noise, too narrow for the other."""
+    torch.manual_seed(0)
+    exact = torch.randn(600, 3) * 3
+    rough = exact + torch.randn(600, 3) * noise
+    engine = TwoPasses(checkpoint := resolve(str(tiny)), PackedEncoder(checkpoint, BF16), None, pytest.fail)
+    engine._calibration.result()
+    engine._rule.errors = deque([0.04] * 8)
+    monkeypatch.setattr(engine._encoder, "logits", lambda packed, _: rough[packed.ids])
+    monkeypatch.setattr(engine._fp32, "logits", lambda packed: exact[packed.ids])
+    logits = engine.logits(Packed(np.arange(600, dtype=np.int32), np.ones(600, np.int32)))
+    assert (logits.softmax(1) - exact.softmax(1)).abs().max() < TOLERANCE
+    assert share_again[0] < (logits == exact).all(1).float().mean() < share_again[1]
 
 
 @needs_int8

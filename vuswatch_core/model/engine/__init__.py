@@ -10,27 +10,28 @@ from vuswatch_core.errors import OutageError, UserError
 from vuswatch_core.model.checkpoint import Checkpoint
 from vuswatch_core.model.engine import encoder
 from vuswatch_core.model.engine.device import choose_device
-from vuswatch_core.model.engine.kernels import Arithmetic, has_bf16
+from vuswatch_core.model.engine.kernels import Arithmetic, has_bf16, has_int8
 from vuswatch_core.model.engine.memory import tune_memory
 from vuswatch_core.model.engine.two_passes import TwoPasses
 from vuswatch_core.model.settings import EngineSettings, Precision
 from vuswatch_core.model.tokens import Packed
 
-_DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16, "int8": torch.bfloat16}
+_DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 _INT8_WIDTH = 768
-"""For narrower models, such as `starter`, converting to int8 takes about as long as it saves."""
+"""Narrower models, such as `starter`, gain less from int8, and it takes them longer to start."""
 
 
-def _precisions(checkpoint: Checkpoint, cuda: bool) -> list[Precision]:
-    """Those that can run, the default first."""
-    if cuda:
-        return ["fp16", "bf16", "fp32"]
-    if not has_bf16():
-        return ["fp32", "bf16", "fp16"]
+def _int8_runs(checkpoint: Checkpoint, device: torch.device) -> bool:
     widths = [checkpoint.config.get(name, 0) for name in ("hidden_size", "intermediate_size")]
-    if all(width >= _INT8_WIDTH and width % 64 == 0 for width in widths):
-        return ["int8", "bf16", "fp32", "fp16"]
-    return ["bf16", "fp32", "fp16"]
+    return device.type == "cpu" and has_int8() and all(width % 64 == 0 for width in widths)
+
+
+def _default_precision(checkpoint: Checkpoint, device: torch.device) -> Precision:
+    if device.type == "cuda":
+        return "fp16"
+    if _int8_runs(checkpoint, device) and checkpoint.config.get("hidden_size", 0) >= _INT8_WIDTH:
+        return "int8"
+    return "bf16" if has_bf16() else "fp32"
 
 
 class Engine:
@@ -50,11 +51,12 @@ class Engine:
         if own_process:
             tune_memory()
         device = choose_device(gpu)
-        possible = _precisions(checkpoint, device.type == "cuda")
         self.checkpoint = checkpoint
-        self.precision = precision or EngineSettings().precision or possible[0]
-        if self.precision not in possible:
-            raise UserError("int8 is for models of BERT-base's size, on CPUs with bf16: unset VUSWATCH_PRECISION")
+        self.precision = precision or EngineSettings().precision or _default_precision(checkpoint, device)
+        if self.precision == "int8" and not _int8_runs(checkpoint, device):
+            raise UserError(
+                "int8 needs a CPU with AVX2, and a model whose widths are multiples of 64: unset VUSWATCH_PRECISION"
+            )
         try:
             self._logits = self._load(device, on_miss)
         except (KeyError, ValueError, RuntimeError) as error:
@@ -69,11 +71,13 @@ class Engine:
 
             self.precision = "fp32"
             return PlainModel(self.checkpoint, device).logits
-        packed = encoder.PackedEncoder(self.checkpoint, Arithmetic(device, _DTYPES[self.precision]))
         if self.precision == "int8":
             from vuswatch_core.model.engine.draft import int8_layers  # imports numba
 
-            return TwoPasses(self.checkpoint, packed, int8_layers, on_miss).logits
+            between_products = Arithmetic(device, torch.bfloat16 if has_bf16() else torch.float32)
+            unrounded = encoder.PackedEncoder(self.checkpoint, between_products)
+            return TwoPasses(self.checkpoint, unrounded, int8_layers, on_miss).logits
+        packed = encoder.PackedEncoder(self.checkpoint, Arithmetic(device, _DTYPES[self.precision]))
         if self.precision == "bf16" and device.type == "cpu":
             return TwoPasses(self.checkpoint, packed, None, on_miss).logits
         return packed.logits

@@ -16,7 +16,7 @@ from vuswatch_core.model.tokens import Packed
 
 
 def attend_roughly(query: Tensor, key: Tensor, value: Tensor, query_spans: Spans, spans: Spans) -> Tensor:
-    """As `kernels.attend`, in a third of the time. Its logits are rounded to bf16, and one over 88 gives NaN."""
+    """As `kernels.attend`, faster: three times with bf16, to which its logits are rounded. One over 88 gives NaN."""
     mixed = torch.empty(query.shape, dtype=query.dtype)
     parts = mixed.transpose(0, 1).split(query_spans.lengths, 1)
     for (q, k, v), part in zip(by_text(query, key, value, query_spans, spans), parts, strict=True):

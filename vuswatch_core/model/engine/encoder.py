@@ -53,57 +53,62 @@ class Layer:
 
 class PackedEncoder:
     def __init__(self, checkpoint: Checkpoint, arithmetic: Arithmetic) -> None:
-        config, weights = checkpoint.config, read_weights(checkpoint)
-        self._arithmetic = arithmetic
-        self._heads: int = config["num_attention_heads"]
-        self._epsilon: float = config.get("layer_norm_eps", 1e-12)
+        self.arithmetic = arithmetic
+        self._heads: int = checkpoint.config["num_attention_heads"]
+        self._epsilon: float = checkpoint.config.get("layer_norm_eps", 1e-12)
 
-        # Each core runs its own pack of texts. Splitting each matrix product among the cores would make all of them
-        # wait for the slowest, which takes three times as long on a busy machine.
+        # Each core runs its own pack of texts, and loads its own layers. Splitting each step among the cores would make
+        # all of them spin until the slowest is done, which takes three times as long on a busy machine.
         self._cores = thread_count()
         self.threads = single_core_threads(self._cores)
+        weights = self.threads.submit(read_weights, checkpoint).result()
+        ends = self.threads.submit(self._load_ends, checkpoint, weights)
+        names = [f"encoder.layer.{number}" for number in range(checkpoint.config["num_hidden_layers"])]
+        self.layers = list(self.threads.map(partial(self._layer, weights), names))
+        ends.result()
+        if arithmetic.flash:
+            # The last layer adds only first tokens. There may be just one, which torch would compile anew for.
+            fused = kernels.fuse_add_norm(arithmetic, *self._first_norm, self._epsilon)
+            self.layers[:-1] = [replace(layer, add_norm=fused) for layer in self.layers[:-1]]
+
+    def _load_ends(self, checkpoint: Checkpoint, weights: Mapping[str, Tensor]) -> None:
+        """The embeddings and the head."""
+        arithmetic = self.arithmetic
 
         def pair(name: str, dtype: torch.dtype) -> Pair:
-            return arithmetic.copy_weight(weights[f"{name}.weight"], dtype), arithmetic.copy_weight(
-                weights[f"{name}.bias"], dtype
-            )
+            weight, bias = (arithmetic.copy_weight(weights[f"{name}.{part}"], dtype) for part in ("weight", "bias"))
+            return weight, bias
 
         places = weights["embeddings.position_embeddings.weight"][checkpoint.first_position :].float()
         self._places = arithmetic.copy_weight(places + weights["embeddings.token_type_embeddings.weight"][0])
         self._words = arithmetic.copy_weight(weights["embeddings.word_embeddings.weight"])
         self._first_norm = pair("embeddings.LayerNorm", arithmetic.residual)
-        names = [f"encoder.layer.{number}" for number in range(config["num_hidden_layers"])]
-        self.layers = list(self.threads.map(partial(self._layer, weights), names))
-        if arithmetic.flash:
-            # The last layer adds only first tokens. There may be just one, which torch would compile anew for.
-            fused = kernels.fuse_add_norm(arithmetic, *self._first_norm, self._epsilon)
-            self.layers[:-1] = [replace(layer, add_norm=fused) for layer in self.layers[:-1]]
-        self._pool, self._classify = (pair(name, torch.float32) for name in _HEADS[config["model_type"]])
+        self._pool, self._classify = (pair(name, torch.float32) for name in _HEADS[checkpoint.config["model_type"]])
 
     def _layer(self, weights: Mapping[str, Tensor], layer: str) -> Layer:
         def pair(name: str) -> Pair:
             return weights[f"{layer}.{name}.weight"], weights[f"{layer}.{name}.bias"]
 
         def norm(name: str) -> Pair:
-            weight, bias = map(self._arithmetic.copy_weight, pair(name))
+            weight, bias = map(self.arithmetic.copy_weight, pair(name))
             return weight, bias
 
         query, key, value = (pair(f"attention.self.{part}") for part in ("query", "key", "value"))
         scale = (len(query[1]) // self._heads) ** -0.5
         weight, bias = (torch.cat([query[part] * scale, key[part], value[part]]) for part in (0, 1))
         return Layer(
-            query_key_value=Linear(weight, bias, self._arithmetic),
-            attend=kernels.attend_in_one_call if self._arithmetic.flash else kernels.attend,
-            mix=Linear(*pair("attention.output.dense"), self._arithmetic),
+            query_key_value=Linear(weight, bias, self.arithmetic),
+            attend=kernels.attend_in_one_call if self.arithmetic.flash else kernels.attend,
+            mix=Linear(*pair("attention.output.dense"), self.arithmetic),
             mix_norm=norm("attention.output.LayerNorm"),
-            widen=Linear(*pair("intermediate.dense"), self._arithmetic, gelu=True),
-            narrow=Linear(*pair("output.dense"), self._arithmetic),
+            widen=Linear(*pair("intermediate.dense"), self.arithmetic, gelu=True),
+            narrow=Linear(*pair("output.dense"), self.arithmetic),
             narrow_norm=norm("output.LayerNorm"),
         )
 
     def logits(self, packed: Packed, layers: list[Layer] | None = None) -> Tensor:
         run = partial(self.run, layers=layers or self.layers)
-        if self._arithmetic.device.type == "cuda":
+        if self.arithmetic.device.type == "cuda":
             # Nothing here waits for the GPU, so the packs queue up behind one another.
             return torch.cat([run(pack) for pack in packed.split(kernels.GPU_PACK_TOKENS)])
         rounds = math.ceil(len(packed.ids) / (self._cores * kernels.PACK_TOKENS))
@@ -113,7 +118,7 @@ class PackedEncoder:
 
     @torch.inference_mode()
     def run(self, pack: Packed, layers: list[Layer]) -> Tensor:
-        arithmetic, epsilon = self._arithmetic, self._epsilon
+        arithmetic, epsilon = self.arithmetic, self._epsilon
         places = np.arange(len(pack.ids)) - np.repeat(np.cumsum(pack.lengths) - pack.lengths, pack.lengths)
         ids, positions = arithmetic.send(torch.from_numpy(np.stack([pack.ids, places])))
         query_spans = spans = Spans.of(pack.lengths.tolist(), arithmetic)

@@ -24,12 +24,12 @@ class Arithmetic:
 
     @property
     def onednn(self) -> bool:
-        """oneDNN takes weights laid out once for its kernels, and applies GELU before a result leaves the cache."""
-        if self.device.type != "cpu":
-            return False
-        x86 = torch.cpu.get_capabilities().get("architecture") == "x86_64"
-        native = self.dtype == torch.float32 or (self.dtype == torch.bfloat16 and has_bf16())
-        return x86 and native and torch.backends.mkldnn.is_available()
+        """oneDNN takes weights laid out once for its kernels, and applies GELU before a result leaves the cache.
+
+        That pays with AVX-512. With AVX2 alone, its fp32 products take a third longer than torch's own.
+        """
+        native = has_bf16() if self.dtype == torch.bfloat16 else self.dtype == torch.float32 and _has("avx512_f")
+        return self.device.type == "cpu" and native
 
     @property
     def flash(self) -> bool:
@@ -51,9 +51,20 @@ class Arithmetic:
         return tensor.pin_memory().to(self.device, non_blocking=True) if self.device.type == "cuda" else tensor
 
 
+FP32 = Arithmetic(torch.device("cpu"), torch.float32)
+
+
+def _has(instructions: str) -> bool:
+    """Whether the CPU has them, and torch has oneDNN to use them."""
+    return bool(torch.cpu.get_capabilities().get(instructions)) and torch.backends.mkldnn.is_available()
+
+
 def has_bf16() -> bool:
-    capabilities = torch.cpu.get_capabilities()
-    return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
+    return _has("avx512_bf16") or _has("amx_bf16")
+
+
+def has_int8() -> bool:
+    return _has("avx2")
 
 
 @dataclass(frozen=True)

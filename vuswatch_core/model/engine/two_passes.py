@@ -1,16 +1,17 @@
 """Scores every text roughly, in int8 or bf16, and then again, more finely, where the rounding could show.
 
 An error of e between logits moves a probability p by about e p (1 - p). So it vanishes where the model is sure, and a
-trained model is sure of most texts. A bound on e is guessed for each checkpoint, from made-up probes. Since it is only
-a guess, a sample of the scores is checked against fp32, and a miss raises the bound.
+trained model is sure of most texts. A bound on e is first guessed from made-up probes, and then follows the errors that
+the second pass brings to light. A sample of the other scores is checked against fp32, and a miss raises the bound.
 """
 
 import logging
 import math
 import time
+from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor
@@ -18,18 +19,24 @@ from torch import Tensor
 from vuswatch_core.model.checkpoint import Checkpoint
 from vuswatch_core.model.clear_cut import CLEAR_CUT_TEXTS
 from vuswatch_core.model.engine.encoder import Layer, PackedEncoder
-from vuswatch_core.model.engine.kernels import Arithmetic
+from vuswatch_core.model.engine.kernels import FP32
 from vuswatch_core.model.tokens import Packed, Tokenizer
 
 TOLERANCE = 0.02
 TEXTS_PER_CHECK = 100
 RECALIBRATE_SECONDS = 60
-# The bound is the larger of two guesses: from how far the probes move the logits, and from the error on the probes.
+# The guess is the larger of two: from how far the probes move the logits, and from the error on the probes.
 _INT8_BOUND_PER_RANGE = 0.02
 _BF16_BOUND_PER_RANGE = 0.009
 _BOUND_PER_MEAN_ERROR = 6
 _BF16_ERROR_PER_INT8_BOUND = 0.11
-"""The most that bf16 has moved a probability, as a share of int8's bound. A sharp model's second pass needs fp32."""
+"""The most that bf16 has moved a probability, as a share of int8's guess. A sharp model's second pass needs fp32."""
+_BOUND_PER_TYPICAL_ERROR = 5
+"""Typical is the root mean square on unsure texts, where errors are largest. Their tails are long."""
+_ERRORS_KEPT = 256
+_ERRORS_THAT_THE_GUESS_IS_WORTH = 8
+_FIRST_ERRORS = 32
+"""Until so many are known, only the least sure texts are scored again at once, since the guess may ask for too many."""
 _USELESS_BOUND = 1.0
 """Past this, e p (1 - p) is no longer a fair estimate, and too many texts would be scored twice."""
 _LEAST_CHECK_WEIGHT = 0.001
@@ -49,28 +56,44 @@ _log = logging.getLogger(__name__)
 Rounder = Callable[[PackedEncoder, Packed], list[Layer]]
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Rule:
     first_pass: list[Layer]
-    bound: float
-    """The most that the first pass is expected to move the gap between two logits."""
+    errors: deque[float]
+    """How far the first pass moved the gap between two logits, in the latest texts that were scored again."""
     bf16_will_do: bool
     """For the second pass, which otherwise runs in fp32."""
+    least_bound: float = 0
+    """Each miss raises it."""
+
+    @property
+    def bound(self) -> float:
+        """The most that the first pass is expected to move that gap."""
+        typical = math.hypot(*self.errors) / math.sqrt(len(self.errors))
+        return max(_BOUND_PER_TYPICAL_ERROR * typical, self.least_bound)
+
+    def count_unsure(self, doubt: Tensor) -> int:
+        """`doubt` is each text's largest p (1 - p)."""
+        return int((doubt * self.bound > TOLERANCE).sum())
 
 
 class TwoPasses:
     def __init__(
-        self, checkpoint: Checkpoint, bf16: PackedEncoder, to_int8: Rounder | None, on_miss: Callable[[], object]
+        self, checkpoint: Checkpoint, encoder: PackedEncoder, to_int8: Rounder | None, on_miss: Callable[[], object]
     ) -> None:
-        """Without `to_int8`, the first pass is in bf16. Calibration goes on while the caller prepares its texts."""
-        self._bf16, self._to_int8, self._on_miss = bf16, to_int8, on_miss
-        self._fp32 = PackedEncoder(checkpoint, Arithmetic(torch.device("cpu"), torch.float32))
+        """`encoder` is in bf16, or in fp32 on a CPU that lacks bf16. Without `to_int8`, it is the first pass.
+
+        Calibration goes on while the caller prepares its texts.
+        """
+        self._encoder, self._to_int8, self._on_miss = encoder, to_int8, on_miss
+        self._fp32 = encoder if encoder.arithmetic == FP32 else PackedEncoder(checkpoint, FP32)
         self._probes, _ = Tokenizer(checkpoint.tokenizer, checkpoint.max_tokens).encode([*CLEAR_CUT_TEXTS, *_NOTATION])
         self._random = torch.Generator().manual_seed(0)
         self._texts_seen = 0
         self._rule: _Rule | None = None
         self._recalibrate_at = math.inf
-        self._calibration: Future[None] = ThreadPoolExecutor(1, "calibration").submit(self._calibrate)
+        self._background = ThreadPoolExecutor(1, "precision")
+        self._calibration = self._background.submit(self._calibrate)
 
     def logits(self, packed: Packed) -> Tensor:
         self._calibration.result()
@@ -81,7 +104,7 @@ class TwoPasses:
             logits, missed_bound = self._score(packed, rule, checks)
             if missed_bound is None:
                 return logits
-            self._rule = replace(rule, bound=2 * max(rule.bound, missed_bound), bf16_will_do=False)
+            rule.least_bound, rule.bf16_will_do = 2 * max(rule.bound, missed_bound), False
             _log.warning("A checked score was over %s from fp32. From now on, more are scored in fp32.", TOLERANCE)
             self._on_miss()
         return self._fp32.logits(packed)
@@ -95,14 +118,15 @@ class TwoPasses:
             _log.warning("Scoring in fp32, which is slower, until a calibration succeeds. This one failed: %r", error)
 
     def _guess_rule(self) -> _Rule:
-        layers = self._to_int8(self._bf16, self._probes) if self._to_int8 else self._bf16.layers
-        both = self._fp32.logits(self._probes), self._bf16.logits(self._probes, layers)
+        layers = self._to_int8(self._encoder, self._probes) if self._to_int8 else self._encoder.layers
+        both = self._fp32.logits(self._probes), self._encoder.logits(self._probes, layers)
         gaps, rough_gaps = (logits[:, :, None] - logits[:, None, :] for logits in both)
         moved, error = (gaps.amax(0) - gaps.amin(0)).max(), (rough_gaps - gaps).abs().amax((1, 2)).mean()
         per_range = _INT8_BOUND_PER_RANGE if self._to_int8 else _BF16_BOUND_PER_RANGE
-        bound = float(torch.maximum(per_range * moved, _BOUND_PER_MEAN_ERROR * error))
-        bf16_will_do = self._to_int8 is not None and _BF16_ERROR_PER_INT8_BOUND * bound <= TOLERANCE
-        return _Rule(first_pass=layers, bound=bound, bf16_will_do=bf16_will_do)
+        guess = float(torch.maximum(per_range * moved, _BOUND_PER_MEAN_ERROR * error))
+        errors = deque([guess / _BOUND_PER_TYPICAL_ERROR] * _ERRORS_THAT_THE_GUESS_IS_WORTH, _ERRORS_KEPT)
+        bf16_will_do = self._to_int8 is not None and _BF16_ERROR_PER_INT8_BOUND * guess <= TOLERANCE
+        return _Rule(first_pass=layers, errors=errors, bf16_will_do=bf16_will_do and self._encoder is not self._fp32)
 
     def _checks_due(self, texts: int) -> int:
         """One for the first text, and then one for every `TEXTS_PER_CHECK`, however they are batched."""
@@ -111,27 +135,37 @@ class TwoPasses:
 
     def _score(self, packed: Packed, rule: _Rule, checks: int) -> tuple[Tensor, float | None]:
         """The logits; and, if a checked text missed the tolerance, the bound that would have explained its error."""
-        logits = self._bf16.logits(packed, rule.first_pass)
-        probabilities = logits.softmax(-1)
-        doubt = (probabilities * (1 - probabilities)).amax(1)
-        # Any comparison with NaN is false, so such a text is scored again too.
-        again = ~(doubt * rule.bound <= TOLERANCE)
-        if rule.bf16_will_do:
-            logits[again] = _logits_of(self._bf16, packed, again)
-            again = torch.zeros_like(again)
+        logits = self._encoder.logits(packed, rule.first_pass)
+        rough = logits.softmax(-1)
+        doubt = (rough * (1 - rough)).amax(1).nan_to_num(math.inf)  # a text that gave NaN is always unsure
+        least_sure_first = doubt.argsort(descending=True)
 
-        # The less sure the model is of a text, the likelier is a miss, and so a check.
-        weights = (doubt.nan_to_num(0.25) + _LEAST_CHECK_WEIGHT) * ~again
-        checked = torch.zeros_like(again)
-        if count := min(checks, int((~again).sum())):
-            checked[torch.multinomial(weights, count, generator=self._random)] = True
-        exact = logits.clone()
-        exact[again | checked] = _logits_of(self._fp32, packed, again | checked)
-        logits[again] = exact[again]
-        errors = (logits.softmax(-1) - exact.softmax(-1)).abs().amax(1)
-        missed = errors > TOLERANCE
-        return logits, float((errors / doubt)[missed].nan_to_num().max()) if missed.any() else None
+        # The less sure the model is of a text, the likelier is a miss, and so a check. It runs beside the second pass.
+        candidates = least_sure_first[0 if rule.bf16_will_do else rule.count_unsure(doubt) :]
+        checked = self._draw(candidates, doubt[candidates].clamp(_LEAST_CHECK_WEIGHT, 0.25), checks)
+        exact = self._background.submit(_logits_of, self._fp32, packed, checked)
+
+        done = 0
+        while (unsure := rule.count_unsure(doubt)) > done:
+            again = least_sure_first[done:unsure][: _FIRST_ERRORS if len(rule.errors) < _FIRST_ERRORS else None]
+            logits[again] = _logits_of(self._encoder if rule.bf16_will_do else self._fp32, packed, again)
+            errors = _distance(logits[again], rough[again]) / doubt[again]
+            rule.errors.extend(errors[errors.isfinite()].tolist())
+            done += len(again)
+
+        distances = _distance(exact.result(), logits[checked].softmax(-1))
+        missed = distances > TOLERANCE
+        return logits, float((distances / doubt[checked])[missed].max()) if missed.any() else None
+
+    def _draw(self, texts: Tensor, weights: Tensor, most: int) -> Tensor:
+        count = min(most, len(texts))
+        return texts[torch.multinomial(weights, count, generator=self._random)] if count else texts[:0]
 
 
-def _logits_of(encoder: PackedEncoder, packed: Packed, chosen: Tensor) -> Tensor:
-    return encoder.logits(packed.take(chosen.nonzero()[:, 0].tolist())) if chosen.any() else torch.empty(0, 3)
+def _logits_of(encoder: PackedEncoder, packed: Packed, texts: Tensor) -> Tensor:
+    return encoder.logits(packed.take(texts.tolist())) if len(texts) else torch.empty(0, 3)
+
+
+def _distance(logits: Tensor, probabilities: Tensor) -> Tensor:
+    """For each text, the largest difference between the probabilities that `logits` give and `probabilities`."""
+    return (logits.softmax(-1) - probabilities).abs().amax(1)
