@@ -1,9 +1,6 @@
 """BERT-base on a GPU: first its agreement with fp32, then its speed, alone and behind a real Triton server.
 
-python -m benchmarks.gpu [SUMMARIES.jsonl] [--model FOLDER]
-
-Without `--model`, a model of BERT-base's size is trained from random weights for some seconds, since an untrained one
-says a third for every class, and would agree with anything.
+python -m benchmarks.gpu [--model FOLDER]
 """
 
 import argparse
@@ -11,12 +8,10 @@ import multiprocessing
 import os
 import random
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
-from pathlib import Path
 from statistics import median
 from typing import Any
 
@@ -24,68 +19,34 @@ import numpy as np
 import torch
 import transformers
 
-from benchmarks.measure import REAL_DATA
+from benchmarks import checkpoints
 from tests.support.triton import Triton
-from vuswatch_core.model.checkpoint import MAX_TOKENS, Checkpoint, download, resolve
+from vuswatch_core.model.checkpoint import MAX_TOKENS, Checkpoint, resolve
 from vuswatch_core.model.engine import Engine
 from vuswatch_core.model.engine.plain import load_model
+from vuswatch_core.model.engine.two_passes import TOLERANCE
 from vuswatch_core.model.scorer import Scorer, open_scorer
 from vuswatch_core.model.tokens import Tokenizer
 from vuswatch_core.model.triton.backend import RECENT_TEXTS
 from vuswatch_core.settings import Settings
-from vuswatch_core.text.prepare import Preparer
-from vuswatch_study.training.labelled import LABELS, read_labelled
 
-BASE = "google-bert/bert-base-cased"
 MEAN_TOKENS = 160
-TOLERANCE = 0.02
 TURNS = 3
-_TRAINING_STEPS, _TRAINING_BATCH = 400, 32
 
 
-def split_texts(path: Path, tokenizer: Tokenizer) -> tuple[list[str], dict[str, int]]:
-    """Distinct evidence to score, and the rest with its classes, to train on.
-
-    Half of the laboratories' texts are scored, with as many of the expert panels' longer ones as make the mean length.
-    """
-    rows = read_labelled(path)
-    random.Random(0).shuffle(rows)
-    prepared = Preparer().prepare([row.text for row in rows])
-    distinct = {found.evidence: row for row, found in zip(rows, prepared, strict=True) if found.evidence}
-    lengths = dict(zip(distinct, tokenizer.encode(list(distinct))[0].lengths.tolist(), strict=True))
-    scored = [text for text, row in distinct.items() if not row.expert][::2]
-    for text, row in distinct.items():
-        if sum(map(lengths.__getitem__, scored)) >= MEAN_TOKENS * len(scored):
+def unseen_texts(tokenizer: Tokenizer) -> list[str]:
+    """The laboratories' evidence, with as much of the expert panels' longer evidence as makes the mean length."""
+    texts = list(checkpoints.texts_of("reported"))
+    for longer in checkpoints.texts_of("reported", expert=True):
+        if tokenizer.encode(texts)[0].lengths.mean() >= MEAN_TOKENS:
             break
-        if row.expert:
-            scored.append(text)
-    random.Random(0).shuffle(scored)
-    return scored, {text: LABELS.index(row.label) for text, row in distinct.items() if text not in scored}
+        texts.append(longer)
+    random.Random(0).shuffle(texts)
+    return texts
 
 
 def padded(tokenizer: Any, texts: Sequence[str]) -> Any:
     return tokenizer(list(texts), padding=True, truncation=True, max_length=MAX_TOKENS, return_tensors="pt")
-
-
-def train(base: Path, classes: dict[str, int], folder: Path, device: str) -> Path:
-    torch.manual_seed(0)
-    tokenizer = transformers.AutoTokenizer.from_pretrained(base)
-    config = transformers.AutoConfig.from_pretrained(base, id2label=dict(enumerate(map(str, LABELS))))
-    model = transformers.AutoModelForSequenceClassification.from_config(config).to(device).train()
-    optimizer = torch.optim.AdamW(model.parameters(), lr=1e-4, fused=True)
-    schedule = transformers.get_linear_schedule_with_warmup(optimizer, _TRAINING_STEPS // 4, _TRAINING_STEPS)
-    for step in range(_TRAINING_STEPS):
-        texts = random.Random(step).sample(list(classes), _TRAINING_BATCH)
-        labels = torch.tensor([classes[text] for text in texts], device=device)
-        with torch.autocast(device, torch.bfloat16):
-            model(**padded(tokenizer, texts).to(device), labels=labels).loss.backward()
-        torch.nn.utils.clip_grad_norm_(model.parameters(), 1)
-        optimizer.step()
-        schedule.step()
-        optimizer.zero_grad()
-    model.save_pretrained(folder)
-    tokenizer.save_pretrained(folder)
-    return folder
 
 
 def with_transformers(
@@ -170,9 +131,7 @@ def compare(checkpoint: Checkpoint, texts: list[str], count: int, clients: list[
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("summaries", type=Path, nargs="?", default=REAL_DATA / "summaries.jsonl.gz")
-    parser.add_argument("--model", help="a trained checkpoint")
-    parser.add_argument("--base", default=BASE, help="gives the sizes and the tokenizer of the model to train")
+    parser.add_argument("--model", help=f"a trained checkpoint; default: {checkpoints.REPORTED_BASE}, trained here")
     parser.add_argument("--texts", type=int, default=50_000, help="in each turn")
     parser.add_argument("--clients", type=int, nargs="+", default=[4, 16], help="processes that call Triton")
     arguments = parser.parse_args()
@@ -182,15 +141,10 @@ def main() -> None:
         print("No GPU: nothing was measured.")
         return
     os.environ["VUSWATCH_DEVICE"] = "cuda"
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
     print(f"{torch.cuda.get_device_name()}, torch {torch.__version__}, transformers {transformers.__version__}")
 
-    base = resolve(arguments.model).tokenizer if arguments.model else download(arguments.base)
-    texts, classes = split_texts(arguments.summaries, Tokenizer(base))
-    with tempfile.TemporaryDirectory() as folder:
-        model = arguments.model or train(base, classes, Path(folder), "cuda")
-        compare(resolve(str(model)), texts, arguments.texts, arguments.clients, "cuda")
+    checkpoint = resolve(arguments.model or str(checkpoints.trained()))
+    compare(checkpoint, unseen_texts(Tokenizer(checkpoint.tokenizer)), arguments.texts, arguments.clients, "cuda")
 
 
 if __name__ == "__main__":

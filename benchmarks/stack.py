@@ -1,6 +1,6 @@
 """Scoring through Celery, Redis and Triton, beside the embedded mode on the same cores and the same release.
 
-python -m benchmarks.stack [--model FOLDER] [--variants N]
+python -m benchmarks.stack [--model FOLDER | --bert-base] [--variants N]
 
 Each side is timed from the first claim of a scoring job to the last commit, with its model loaded and a new store.
 """
@@ -12,7 +12,7 @@ import sys
 import time
 from pathlib import Path
 
-from benchmarks import measure
+from benchmarks import checkpoints, measure
 from deploy.stack import wait_until
 from tests.support.stack import SCORING, assert_same, running_stack, table
 from vuswatch_core.cores import usable_cores
@@ -63,11 +63,14 @@ def services(folder, release, model):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--model", default="starter")
+    parser.add_argument("--bert-base", action="store_true", help="use the checkpoint that the benchmarks train")
     parser.add_argument("--variants", type=int, help="default: 6000 for starter, otherwise 600")
     parser.add_argument("--rounds", type=int, default=2)
     given = parser.parse_args()
     for name in [name for name in os.environ if name.startswith("VUSWATCH_")]:
         del os.environ[name]
+    if given.bert_base:
+        given.model = str(checkpoints.trained())
     plan = measure.plan(given.variants or (6000 if given.model == "starter" else 600), seed=11)
     runs = {embedded: [], services: []}
     with measure.scratch() as name:
