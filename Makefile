@@ -25,7 +25,7 @@ stack: .venv/installed
 	deploy/install-tools.sh postgresql redis prometheus alertmanager triton
 	$(BIN)/python deploy/stack.py
 
-bench: .venv/installed-dev .venv/installed-bench .tools/clinvar-proto .tools/clinvar-this
+bench: .venv/installed-dev .venv/installed-openvino .tools/clinvar-proto .tools/clinvar-this
 	deploy/install-tools.sh postgresql redis triton
 	$(BIN)/python -m benchmarks.diff
 	$(BIN)/python -m benchmarks.prepare
@@ -54,6 +54,11 @@ $(BIN)/python:
 
 .venv/installed-%: .venv/installed
 	$(INSTALL) --editable '.[$*]'
+	touch $@
+
+# The peer that the scoring benchmark times. Its one other dependency sends telemetry, so that is left out.
+.venv/installed-openvino: .venv/installed
+	$(INSTALL) --no-deps openvino
 	touch $@
 
 # The peers that the diff benchmark times. Each needs its own protobuf.
