@@ -1,6 +1,6 @@
 import re
 
-from vuswatch.web import api, api_lists
+from vuswatch.web import api
 from vuswatch.web.app import PAGES
 from vuswatch_core.review import accounts, decisions
 from vuswatch_core.review.terms import Secret
@@ -8,7 +8,7 @@ from vuswatch_core.review.terms import Secret
 VALUES = {"panel": "heart", "identifier": 1, "symbol": "GENE1", "number": 1, "day": "2025-01-11"}
 ROUTES = [
     (method, route.path.format(**VALUES))
-    for router in (api.router, api_lists.router, *PAGES)
+    for router in (api.router, *PAGES)
     for route in router.routes
     for method in route.methods
 ]

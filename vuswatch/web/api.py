@@ -1,20 +1,28 @@
 """The JSON API. Each docstring is shown in its documentation."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
+from pydantic import ValidationError
 
 from vuswatch.web import schemas
-from vuswatch.web.access import Curated, Db, User, Viewed, found_digest, found_variant, visible_panels
+from vuswatch.web.access import Curated, Db, Managed, User, Viewed, found_digest, found_variant, visible_panels
 from vuswatch.web.downloads import ExportFilters, ListExport, download, list_file, queue_file
 from vuswatch.web.rendering import with_query
 from vuswatch.web.schemas import Page
+from vuswatch_core import files
 from vuswatch_core.alerts import history
 from vuswatch_core.alerts.events import Tally
+from vuswatch_core.errors import UserError
 from vuswatch_core.evidence.workbook import MOST_VARIANTS
+from vuswatch_core.panels import lists
+from vuswatch_core.panels.editing import Edit
+from vuswatch_core.panels.entries import Holds
 from vuswatch_core.panels.panel import Panel, describe
 from vuswatch_core.priority import status
+from vuswatch_core.priority.lookup import look_up
 from vuswatch_core.priority.row import QueueRow
 from vuswatch_core.priority.workbook import write_curation_workbook
 from vuswatch_core.review import decisions, panel_edits, queue, reconcile
@@ -161,3 +169,53 @@ def digests(request: Request, db: Db, panel: Viewed, window: Window) -> Row:
 def alerts(request: Request, db: Db, panel: Viewed, number: int, window: Window, counted: Tally | None = None) -> Row:
     """A digest's rows, the most urgent first; or with `counted`, the changes that one of its lines counted."""
     return _slice(request, window, found_digest(db, panel, number, counted)["rows"])
+
+
+async def _body(request: Request) -> bytes:
+    return await request.body()
+
+
+def _from_json(body: bytes, reading: lists.Reading) -> Edit:
+    """A part that is not given stays as it is."""
+    shape = 'send {"genes": [...], "variants": [...]} or one of the two, and a file with another Content-Type'
+    try:
+        given = schemas.NewList.model_validate_json(body)
+    except ValidationError as error:
+        raise UserError(f"{error.errors()[0]['msg']}: {shape}") from None
+    if not given.model_fields_set:
+        raise UserError(shape)
+    parts = {Holds(part): texts for part, texts in given if part in given.model_fields_set}
+    listed = [row for holds, texts in parts.items() for row in lists.read_names(texts, replace(reading, holds=holds))]
+    return Edit(listed, replaced=parts.keys())
+
+
+@router.post("/lookup", response_model=schemas.LookupResults)
+def lookup(db: Db, _: User, asked: schemas.Lookup) -> Row:
+    """One result for each of up to 1,000 names, in their order."""
+    return {"items": look_up(db, asked.names, asked.direction, lists.Reading(build=asked.build).named_build)}
+
+
+@router.put("/panels/{panel}/list")
+def replace_list(
+    request: Request,
+    body: Annotated[bytes, Depends(_body)],  # before `db`, so that a slow upload holds no connection
+    db: Db,
+    user: User,
+    panel: Managed,
+    options: Annotated[schemas.ListOptions, Query()],
+) -> dict[str, Any]:
+    """Replace a panel's genes, variants or both, and keep its decisions. For managers.
+
+    The body is a file that `vuswatch panel` reads, or JSON with `genes` and `variants`.
+    """
+    content_type, reading = request.headers.get("content-type", "").lower(), lists.Reading(**options.model_dump())
+    if content_type.startswith("multipart/"):
+        raise HTTPException(415, "send the file itself as the body, as `curl -T FILE` does")
+    notes: list[str] = []
+    if content_type.startswith("application/json"):
+        edit = _from_json(body, reading)
+    else:
+        listed = lists.read_list(files.from_bytes("the list", body, lists.MAX_BYTES), reading)
+        parts = (Holds.GENES, Holds.VARIANTS) if options.holds is Holds.EITHER else (options.holds,)
+        edit, notes = Edit(listed.entries, replaced=parts), listed.notes
+    return describe(db, panel_edits.save(db, panel.name, edit, actor=user.name)) | {"notes": notes}

@@ -10,9 +10,9 @@ from fastapi.staticfiles import StaticFiles
 from psycopg.rows import dict_row
 from psycopg_pool import ConnectionPool
 
-from vuswatch.web import api, api_lists, failures, forms, guards
+from vuswatch.web import api, failures, forms, guards
 from vuswatch.web.access import Db, User, require_own_form
-from vuswatch.web.routes import panel_settings, panels, people, places, queues, reconcile, releases, variants, work
+from vuswatch.web.routes import panel_settings, panels, people, places, queues, releases, variants, work
 from vuswatch.web.settings import WebSettings
 from vuswatch.web.visits import AnyVisit
 from vuswatch_core.files.export import NOTICE
@@ -20,7 +20,7 @@ from vuswatch_core.store.database import Store, configure
 from vuswatch_core.store.sql import Connection
 
 CONNECTIONS = 10
-PAGES = [part.router for part in (people, panels, places, panel_settings, queues, reconcile, variants, releases, work)]
+PAGES = [part.router for part in (people, panels, places, panel_settings, queues, variants, releases, work)]
 _own = APIRouter()
 
 
@@ -76,12 +76,10 @@ def create_app(store: Store, settings: WebSettings | None = None, *, runs_jobs: 
     app.state.store, app.state.runs_jobs = store, runs_jobs
     app.state.settings = settings or WebSettings()
     app.state.sent_forms = forms.SentForms()
-    app.add_middleware(forms.RecordOutcome)
     guards.install(app, app.state.settings)
     failures.install(app)
     app.mount("/static", StaticFiles(packages=[("vuswatch.web", "static")]))
     app.include_router(api.router)
-    app.include_router(api_lists.router)
     for router in (_own, people.public):
         app.include_router(router, include_in_schema=False)
     page_guards = [Depends(require_own_form), Depends(forms.only_once)]

@@ -10,8 +10,8 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, PlainTextResponse
 from starlette.exceptions import HTTPException
 
-from vuswatch.web.forms import sent_in_place
-from vuswatch.web.rendering import page, redirect, with_query
+from vuswatch.web.forms import lead_to, sent_in_place
+from vuswatch.web.rendering import page, with_query
 from vuswatch_core.errors import OutageError, StaleError, UserError
 from vuswatch_core.wording import as_sentence
 
@@ -52,7 +52,7 @@ def _respond(request: Request, error: Exception) -> Response:
     if request.url.path.startswith(("/api/", "/healthz", "/openapi.json")):
         return JSONResponse({"detail": message}, code, getattr(error, "headers", None))
     if isinstance(error, HTTPException) and code == HTTPStatus.SEE_OTHER:
-        return redirect((error.headers or {})["Location"])
+        return lead_to(request, (error.headers or {})["Location"])
     for advice, instead in _IN_THE_APP.items():
         message = re.sub(advice, instead, message)
     if sent_in_place(request):

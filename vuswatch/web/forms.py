@@ -1,9 +1,10 @@
 """What every form shares: it takes effect once, it can ask before it removes, and the next page says what it did.
 
-A route that takes a form ends in a redirect, or else raises. `app.js` sends forms without leaving the page, so that a
-refusal costs nothing that was typed or chosen.
+A route that takes a form ends in `Visit.go_to`, or else raises. `forms.js` sends forms without leaving the page, so
+that a refusal costs nothing that was typed or chosen.
 """
 
+import re
 from asyncio import Lock
 from collections.abc import AsyncIterator
 from hashlib import sha256
@@ -11,9 +12,8 @@ from typing import Annotated, Any
 from urllib.parse import unquote, urlsplit
 from weakref import WeakValueDictionary
 
-from fastapi import Form, HTTPException, Request
-from starlette.datastructures import Headers
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from fastapi import Form, HTTPException, Request, Response
+from fastapi.responses import RedirectResponse
 
 from vuswatch.web.access import COOKIE
 from vuswatch_core.store.sql import Row
@@ -41,14 +41,29 @@ def _remember(kept: dict[Any, Any], key: object, value: object) -> None:
         del kept[next(iter(kept))]
 
 
+def redirect(target: str) -> Response:
+    """To a page of this app, whatever `target` says."""
+    return RedirectResponse(target if re.fullmatch(r"/(?![/\\])[^\x00-\x1f]*", target) else "/", 303)
+
+
 def sent_in_place(request: Request) -> bool:
-    """Whether `app.js` sent the form. It wants a refusal as plain text, and follows a redirect itself."""
+    """Whether `forms.js` sent the form. It wants a refusal as plain text, and follows a redirect itself."""
     return "x-in-place" in request.headers
 
 
-def tell(request: Request, told: Row) -> None:
-    """Give values to the page that this form leads to, for this session and for one showing."""
-    request.state.told = told
+def lead_to(request: Request, address: str, told: Row | None = None) -> Response:
+    """End a form. The page at `address` gets the `told` values, in this session and for one showing."""
+    sent: SentForms = request.app.state.sent_forms
+    response = redirect(address)
+    address = response.headers["location"]
+    if hasattr(request.state, "fingerprint"):
+        _remember(sent.led_to, request.state.fingerprint, address)
+    if told:
+        _remember(sent.untold, (request.cookies[COOKIE], unquote(urlsplit(address).path)), told)
+    if sent_in_place(request):
+        response.status_code = 204
+        del response.headers["content-length"]
+    return response
 
 
 def take_told(request: Request) -> Row:
@@ -76,30 +91,3 @@ async def only_once(request: Request) -> AsyncIterator[None]:
             raise HTTPException(303, headers={"Location": sent.led_to[fingerprint]})
         request.state.fingerprint = fingerprint
         yield
-
-
-class RecordOutcome:
-    """Notes where each form led, and what it has to tell there."""
-
-    def __init__(self, app: ASGIApp) -> None:
-        self.app = app
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http" or scope["method"] != "POST":
-            return await self.app(scope, receive, send)
-        request = Request(scope)
-        sent: SentForms = request.app.state.sent_forms
-
-        async def send_recorded(message: Message) -> None:
-            if message["type"] == "http.response.start" and message["status"] == 303:
-                address = Headers(raw=message["headers"])["location"]
-                if hasattr(request.state, "fingerprint"):
-                    _remember(sent.led_to, request.state.fingerprint, address)
-                if getattr(request.state, "told", None):
-                    path = unquote(urlsplit(address).path)
-                    _remember(sent.untold, (request.cookies[COOKIE], path), request.state.told)
-                if sent_in_place(request):
-                    message["status"] = 204
-            await send(message)
-
-        return await self.app(scope, receive, send_recorded)

@@ -1,13 +1,12 @@
-"""Templates, the names that they can use, and redirects."""
+"""Templates, and the names that they can use."""
 
 import math
-import re
 import secrets
 from datetime import UTC, date, datetime
 from urllib.parse import parse_qsl, quote, urlencode
 
 from fastapi import Request
-from fastapi.responses import HTMLResponse, RedirectResponse
+from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from vuswatch.web import forms, reading
@@ -105,8 +104,3 @@ def page(
         **values,
     )
     return HTMLResponse(html, code)
-
-
-def redirect(target: str) -> RedirectResponse:
-    """To a page of this app, whatever `target` says."""
-    return RedirectResponse(target if re.fullmatch(r"/(?![/\\])[^\x00-\x1f]*", target) else "/", 303)

@@ -1,17 +1,23 @@
 """What the API takes and gives. The OpenAPI document is made from these."""
 
 from datetime import date, datetime
-from typing import Any, Generic, TypeVar
+from typing import Annotated, Any, Generic, TypeVar
 
 from pydantic import BaseModel, Field
 
 from vuswatch_core.alerts import events
+from vuswatch_core.panels import lists
+from vuswatch_core.panels.entries import Holds
+from vuswatch_core.panels.outcome import Outcome
+from vuswatch_core.priority.lookup import MAX_NAMES
+from vuswatch_core.ranking.rules import Direction
 from vuswatch_core.review.decisions import MAX_VARIANTS
 from vuswatch_core.review.queue import QueueFilters
 from vuswatch_core.review.reconcile_row import Show
 from vuswatch_core.review.terms import MarkVerb, Verb
 
 Item = TypeVar("Item")
+Build = Annotated[str | None, Field(description="`GRCh37` or `GRCh38`, for positions that name no build.")]
 
 
 class Window(BaseModel):
@@ -124,3 +130,36 @@ class Release(BaseModel):
     removed: int
     unchanged: int
     loaded_at: datetime
+
+
+class Lookup(BaseModel, extra="forbid", coerce_numbers_to_str=True):
+    names: list[str] = Field(max_length=MAX_NAMES, description="Variants, by any name that a list can give them.")
+    build: Build = None
+    direction: Direction = Field(default=Direction.PATHOGENIC, description="Which way the figures read.")
+
+
+class LookedUp(BaseModel):
+    name: str = Field(description="As it was sent.")
+    outcome: Outcome
+    note: str | None = Field(description="What was translated on the way to a match, or why there is none.")
+    variation_id: int | None
+    candidates: list[int] = Field(description="The variants that an ambiguous name could be.")
+    variant: dict[str, Any] | None = Field(description="Of a match: the columns of `rank`, whatever its status.")
+
+
+class LookupResults(BaseModel):
+    items: list[LookedUp]
+
+
+class ListOptions(BaseModel, extra="forbid"):
+    """A mistyped `holds` must not replace the whole list."""
+
+    holds: Holds = Field(default=Holds.EITHER, description="The part that a file replaces. `either` is the whole list.")
+    build: Build = None
+    rating: str = Field(default="green", description="The lowest PanelApp rating that is taken.")
+    panelapp: str | None = Field(default=None, description="The panel to take from a PanelApp file of several.")
+
+
+class NewList(BaseModel, extra="forbid", coerce_numbers_to_str=True):
+    genes: list[str] = Field(default=[], max_length=lists.MAX_ENTRIES)
+    variants: list[str] = Field(default=[], max_length=lists.MAX_ENTRIES)

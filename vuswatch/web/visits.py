@@ -35,9 +35,7 @@ class Visit(Generic[_Panel]):
         return rendering.page(self.request, template, values, db=self.db, panel=self.panel)
 
     def go_to(self, address: str, **told: object) -> Response:
-        """End a form. The next page gets the values as `told`, in this session and for one showing."""
-        forms.tell(self.request, told)
-        return rendering.redirect(address)
+        return forms.lead_to(self.request, address, told)
 
 
 def _visit_as(role: PanelRole) -> Callable[..., Visit[Panel | None]]:

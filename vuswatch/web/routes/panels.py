@@ -1,20 +1,25 @@
-"""The list of panels, and a panel's overview, digests and audit trail."""
+"""The list of panels, and a panel's tabs of scores, digests, audit trail and reconciliation."""
 
-from fastapi import APIRouter, Response
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
 
 from vuswatch.web import pictures
 from vuswatch.web.access import found_digest, visible_panels
-from vuswatch.web.rendering import redirect
+from vuswatch.web.downloads import ListExport, list_file
+from vuswatch.web.forms import redirect
 from vuswatch.web.visits import PAGE_ROWS, AnyVisit, PageNumber, Viewing, page_of
 from vuswatch_core.alerts import history, message
 from vuswatch_core.alerts.events import Tally
+from vuswatch_core.panels import outcome
 from vuswatch_core.panels import panel as panels
 from vuswatch_core.panels.panel import panel_path
 from vuswatch_core.priority import listing, status
 from vuswatch_core.priority.filters import Filters, View
 from vuswatch_core.ranking.rules import Direction
-from vuswatch_core.review import decisions
+from vuswatch_core.review import decisions, differences, reconcile
 from vuswatch_core.review.recheck import recheck_decisions
+from vuswatch_core.review.reconcile_row import Show
 
 router = APIRouter()
 NAMED_IN_TRAIL = 5
@@ -77,3 +82,25 @@ def audit(visit: Viewing, at: PageNumber = 1, action: int | None = None) -> Resp
     names = decisions.variant_names(db, [each for row in rows for each in row["variation_ids"][:most]])
     found = listing.Page(rows=rows, more=total > at * PAGE_ROWS, total=total)
     return visit.page("audit.html", found=found, at=at, most=most, names=names)
+
+
+@router.get("/panels/{panel}/reconcile")
+def reconciled(visit: Viewing, show: Show = Show.ALL, at: PageNumber = 1) -> Response:
+    whole = reconcile.reconcile(visit.db, visit.panel)
+    found = page_of(whole.only(show), at)
+    return visit.page(
+        "reconcile.html",
+        found=listing.Page(rows=list(whole.rows(found.rows)), more=found.more, total=found.total),
+        at=at,
+        show=show,
+        counts={each: len(whole.only(each)) for each in Show},
+        own_columns=whole.own_columns,
+        how_read=whole.how_read(),
+        findings=differences.WORDS,
+        outcomes=outcome.WORDS,
+    )
+
+
+@router.get("/panels/{panel}/reconcile/export")
+def reconciled_file(visit: Viewing, wanted: Annotated[ListExport, Query()]) -> Response:
+    return list_file(visit.db, visit.panel, wanted, for_excel=True)

@@ -6,8 +6,8 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Query, Request, Response
 
 from vuswatch.web.access import COOKIE, Admin, Db
-from vuswatch.web.forms import Confirmed, Text, confirm
-from vuswatch.web.rendering import page, redirect
+from vuswatch.web.forms import Confirmed, Text, confirm, redirect
+from vuswatch.web.rendering import page
 from vuswatch.web.visits import AnyVisit
 from vuswatch_core.errors import UserError
 from vuswatch_core.review import accounts
@@ -37,9 +37,9 @@ def sign_in(request: Request, db: Db, key: str = "", target: Annotated[str, Quer
 
 
 @router.post("/sign-out")
-def sign_out(request: Request, db: Db) -> Response:
-    accounts.end(db, request.cookies[COOKIE])
-    response = redirect("/sign-in")
+def sign_out(visit: AnyVisit) -> Response:
+    accounts.end(visit.db, visit.request.cookies[COOKIE])
+    response = visit.go_to("/sign-in")
     response.delete_cookie(COOKIE)
     return response
 

@@ -1,4 +1,4 @@
-"""A curator's place in the list that she opened a variant from: the queue, a digest or the lab's own list."""
+"""A curator's place in the list that a variant was opened from: the queue, a digest or the lab's own list."""
 
 from typing import Annotated
 
@@ -6,7 +6,8 @@ from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel
 
 from vuswatch.web.access import found_digest
-from vuswatch.web.rendering import redirect, with_query
+from vuswatch.web.forms import redirect
+from vuswatch.web.rendering import with_query
 from vuswatch.web.routes.queues import PageFilters
 from vuswatch.web.visits import PAGE_ROWS, Viewing, Visit
 from vuswatch_core.alerts.events import Tally

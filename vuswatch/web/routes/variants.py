@@ -7,7 +7,8 @@ from fastapi import APIRouter, Query, Response
 
 from vuswatch.web import pictures
 from vuswatch.web.access import Db, User, found_variant
-from vuswatch.web.rendering import redirect, with_query
+from vuswatch.web.forms import redirect
+from vuswatch.web.rendering import with_query
 from vuswatch.web.routes.places import Place, came_from
 from vuswatch.web.visits import PAGE_ROWS, AnyVisit
 from vuswatch_core.clinvar.names import parse

@@ -4,8 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Response
 
-from vuswatch.web.access import Admin, Db, visible_panels
-from vuswatch.web.rendering import redirect
+from vuswatch.web.access import Admin, visible_panels
 from vuswatch.web.visits import AnyVisit, Curating
 from vuswatch_core.alerts import outbox
 from vuswatch_core.errors import UserError
@@ -31,17 +30,17 @@ def load(visit: AnyVisit, _: Admin, wanted: Annotated[background.LoadRequest, Fo
     if not visit.request.app.state.runs_jobs:
         raise UserError("this app runs no jobs: `vuswatch update` or `vuswatch watch` loads the releases")
     background.ask(visit.db, wanted)
-    return redirect("/start")
+    return visit.go_to("/start")
 
 
 @router.post("/start/retry")
-def retry_jobs(db: Db, _: Admin) -> Response:
-    ledger.retry(db)
-    return redirect("/start")
+def retry_jobs(visit: AnyVisit, _: Admin) -> Response:
+    ledger.retry(visit.db)
+    return visit.go_to("/start")
 
 
 @router.post("/panels/{panel}/deliver")
 def deliver(visit: Curating) -> Response:
     outbox.retry_now(visit.db, visit.panel.id)
     outbox.flush(visit.request.app.state.store, visit.db)
-    return redirect(f"{visit.base}/digests")
+    return visit.go_to(f"{visit.base}/digests")
