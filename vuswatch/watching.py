@@ -20,8 +20,8 @@ from vuswatch_core.panels.gene_resolver import check_scope
 from vuswatch_core.priority import models
 from vuswatch_core.progress import Progress, Reporter, now_and_then
 from vuswatch_core.settings import Settings
+from vuswatch_core.store.database import store_is_away
 from vuswatch_core.store.locks import Lock, hold
-from vuswatch_core.store.outages import store_is_away
 from vuswatch_producer.fetch.update import Load, Update, Wanted, update
 from vuswatch_producer.ingest import Options
 

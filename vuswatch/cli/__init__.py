@@ -71,7 +71,7 @@ def _expected(error: Exception) -> tuple[str, int] | None:
             return f"the disk is full ({error}). The store is intact: make room, and run this again", 1
         case psycopg.OperationalError() | psycopg.errors.InsufficientPrivilege():
             return f"PostgreSQL: {redact(str(error))}", 1
-        case PermissionError() | FileNotFoundError() | IsADirectoryError() | NotADirectoryError() | FileExistsError():
+        case OSError() if error.filename:
             return f"{error.filename}: {error.strerror}", 2
     return None
 

@@ -54,7 +54,7 @@ class Event:
 
 
 class Alert(TypedDict):
-    """A row of a digest, as it is stored, sent to a webhook and given by the API."""
+    """A row of a digest, as it is stored, sent to a webhook and given by the API. Version 0.1.0 stored no status."""
 
     variation_id: int
     gene: str | None
@@ -65,8 +65,8 @@ class Alert(TypedDict):
     score: float | None
     scv: str | None
     sentences: list[str]
-    former_status: Annotated[str | None, Field(description="At the digest before, or `absent`. Null from 0.1.0.")]
-    status: Annotated[str | None, Field(description="At this digest, or `withdrawn`. Null from 0.1.0.")]
+    former_status: Annotated[str | None, Field(description="At the digest before, or `absent`.")]
+    status: Annotated[str | None, Field(description="At this digest, or `withdrawn`.")]
     moved_by: Annotated[list[str], Field(description="The labs that moved the status, or else raised the alert.")]
     direction: Annotated[Direction | None, Field(description="The way that it moved. Null for neither.")]
     listed: Annotated[bool, Field(description="It is on the panel's list of variants.")]

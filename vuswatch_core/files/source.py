@@ -20,7 +20,7 @@ MAX_BYTES = 200_000_000
 MAX_CELLS = 20_000_000
 """Of a worksheet, from A1 to its last row and column."""
 
-Sheet = list[list[str]]
+Grid = list[list[str]]
 
 # In order of preference. On a short file the statistics favour exotic code pages, so these are the only candidates.
 _ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252", "latin_1"]
@@ -35,7 +35,7 @@ class Source:
     name: str
     text: str
     """With `\\n` line ends. A workbook gives its first sheet, with tabs between the cells."""
-    sheets: tuple[Sheet, ...] = ()
+    sheets: tuple[Grid, ...] = ()
     """A workbook's visible sheets that hold anything."""
     titles: tuple[str, ...] = ()
     """Of those sheets."""
@@ -74,7 +74,7 @@ def from_bytes(name: str, data: bytes, limit: int = MAX_BYTES) -> Source:
     return _read_workbook(name, data, limit)
 
 
-def _workbook(name: str, sheets: dict[str, Sheet], hidden: tuple[str, ...] = ()) -> Source:
+def _workbook(name: str, sheets: dict[str, Grid], hidden: tuple[str, ...] = ()) -> Source:
     lines = ("\t".join(row).rstrip("\t").replace("\n", " ") + "\n" for row in next(iter(sheets.values()), []))
     return Source(name=name, text="".join(lines), sheets=tuple(sheets.values()), titles=tuple(sheets), hidden=hidden)
 

@@ -58,7 +58,7 @@ class Linear(BaseModel):
         return (1 + math.tanh(logit / 2)) / 2
 
 
-class Verdict(NamedTuple):
+class PassageVerdict(NamedTuple):
     probability: float
     code: Code | None
     """None if the passage is negative."""
@@ -72,13 +72,13 @@ class Classifier(BaseModel):
     benign: Linear
     """The probability of BS3 as against PS3."""
 
-    def classify(self, passage: str, sentence: str) -> Verdict:
+    def classify(self, passage: str, sentence: str) -> PassageVerdict:
         """The code is judged on the sentence that names the variant: its neighbours are often about others."""
         words = [word for word in stems(passage) if word in self.evidence.idf]
         probability = self.evidence.probability(words)
         if len(words) < MIN_WORDS or probability < self.threshold:
-            return Verdict(probability, None)
-        return Verdict(probability, self.code(sentence))
+            return PassageVerdict(probability, None)
+        return PassageVerdict(probability, self.code(sentence))
 
     def code(self, sentence: str) -> Code:
         benign = self.benign.probability(with_pairs(stems(sentence)))

@@ -13,7 +13,7 @@ from typing import TypeVar
 
 import httpx
 from lxml import etree
-from pydantic import BaseModel, Field, field_validator
+from pydantic import AliasPath, BaseModel, Field, field_validator
 from tenacity import RetryCallState, Retrying, retry_if_exception_type
 
 from vuswatch_core.errors import OutageError
@@ -53,12 +53,8 @@ class Hit(BaseModel, frozen=True):
         return authors and re.sub(r" [A-Z]{1,4}(?: \w{2,3})?\.?$", "", authors.partition(",")[0])
 
 
-class _Results(BaseModel):
-    result: list[Hit]
-
-
 class _Page(BaseModel):
-    results: _Results = Field(alias="resultList")
+    hits: list[Hit] = Field(validation_alias=AliasPath("resultList", "result"))
     next_cursor: str | None = Field(default=None, alias="nextCursorMark")
 
 
@@ -89,9 +85,8 @@ class EuropePMC:
             page = self._get(httpx.URL("search", params=parameters), _Page.model_validate_json, SEARCH_KEPT)
             if page is None:
                 raise OutageError("there is no Europe PMC search at VUSWATCH_EUROPEPMC_URL: HTTP 404")
-            hits = page.results.result
-            yield from (hit.model_copy(update={"title": clean(hit.title)}) for hit in hits if hit.pmcid)
-            cursor = page.next_cursor if hits else None
+            yield from (hit.model_copy(update={"title": clean(hit.title)}) for hit in page.hits if hit.pmcid)
+            cursor = page.next_cursor if page.hits else None
 
     def article(self, hit: Hit) -> etree._Element | None:
         """None if the full text is not open."""

@@ -71,10 +71,9 @@ def exporting(store: Store | None, *, prefork: bool = False) -> Iterator[None]:
                 stack.enter_context(_counts_in_files())
             from prometheus_client import start_http_server
 
+            registry = _registry(store, counts=True)
             try:
-                server, _ = start_http_server(
-                    settings.metrics_port, settings.metrics_host, _registry(store, counts=True)
-                )
+                server, _ = start_http_server(settings.metrics_port, settings.metrics_host, registry)
             except OSError as error:
                 address = f"{settings.metrics_host}:{settings.metrics_port}"
                 raise UserError(f"cannot serve metrics on {address}: {error.strerror}") from error

@@ -1,48 +1,34 @@
 """What a process counts as it works. Every label takes its values from a short, fixed list."""
 
+from functools import partial
+
 from prometheus_client import CollectorRegistry, Counter, Histogram
 
 from vuswatch_core.model.triton import MISSES_HELP, MISSES_METRIC
 
 REGISTRY = CollectorRegistry()
 _SECONDS = (0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 180, 600)
+_TENTHS = [tenth / 10 for tenth in range(1, 10)]
+_counter, _histogram = partial(Counter, registry=REGISTRY), partial(Histogram, registry=REGISTRY, buckets=_SECONDS)
 
-JOBS = Counter(
+JOBS = _counter(
     "vuswatch_jobs_total",
     "Attempts at jobs, by result: done, postponed (an outage), failed, or superseded (the lease was lost).",
     ["stage", "result"],
-    registry=REGISTRY,
 )
-JOB_SECONDS = Histogram(
-    "vuswatch_job_duration_seconds", "Time from claim to commit.", ["stage"], buckets=_SECONDS, registry=REGISTRY
-)
-SUMMARIES = Counter(
-    "vuswatch_summaries_total",
-    "Summaries finished, by status: scored, or the reason why not.",
-    ["status"],
-    registry=REGISTRY,
-)
-SCORES = Counter(
-    "vuswatch_scores_total", "Scores given, by origin: the model, or reused.", ["origin"], registry=REGISTRY
-)
-VUS_SCORES = Histogram(
-    "vuswatch_vus_score",
-    "P(P/LP) of the VUS summaries scored.",
-    buckets=[tenth / 10 for tenth in range(1, 10)],
-    registry=REGISTRY,
-)
-INFERENCE_SECONDS = Histogram(
-    "vuswatch_inference_duration_seconds", "Time to score a job's new texts.", buckets=_SECONDS, registry=REGISTRY
-)
-TRITON_ERRORS = Counter("vuswatch_triton_errors_total", "Calls to Triton that failed.", registry=REGISTRY)
-PRECISION_MISSES = Counter(MISSES_METRIC, MISSES_HELP, registry=REGISTRY)
-DOWNLOADED_BYTES = Counter("vuswatch_downloaded_bytes_total", "Bytes of releases downloaded.", registry=REGISTRY)
-HTTP_SECONDS = Histogram(
+JOB_SECONDS = _histogram("vuswatch_job_duration_seconds", "Time from claim to commit.", ["stage"])
+SUMMARIES = _counter("vuswatch_summaries_total", "Summaries finished, by status: scored, or why not.", ["status"])
+SCORES = _counter("vuswatch_scores_total", "Scores given, by origin: the model, or reused.", ["origin"])
+VUS_SCORES = _histogram("vuswatch_vus_score", "P(P/LP) of the VUS summaries scored.", buckets=_TENTHS)
+INFERENCE_SECONDS = _histogram("vuswatch_inference_duration_seconds", "Time to score a job's new texts.")
+TRITON_ERRORS = _counter("vuswatch_triton_errors_total", "Calls to Triton that failed.")
+PRECISION_MISSES = _counter(MISSES_METRIC, MISSES_HELP)
+DOWNLOADED_BYTES = _counter("vuswatch_downloaded_bytes_total", "Bytes of releases downloaded.")
+HTTP_SECONDS = _histogram(
     "vuswatch_http_request_duration_seconds",
     "Time to answer a request to the review app, by route template and class of status.",
     ["route", "status"],
     buckets=_SECONDS[:9],
-    registry=REGISTRY,
 )
 
 # Prometheus sees no increase in a series that first appears above zero.

@@ -45,7 +45,7 @@ class Lookup:
     def answer(self, questions: Sequence[Question]) -> list[list[KnownVariant]]:
         asked = [list(_probes(question)) for question in questions]
         found = self._probe(list({probe for probes in asked for probe in probes}))
-        followed = self._follow({question.part for question in questions})
+        followed = self._variants_by_number({question.part for question in questions})
         answers = [
             followed.get(question.part) or {variation_id for probe in probes for variation_id in found[probe]}
             for question, probes in zip(questions, asked, strict=True)
@@ -68,7 +68,7 @@ class Lookup:
                 found[probes[row["place"] - 1]] += row["ids"]
         return found
 
-    def _follow(self, parts: set[Part | None]) -> dict[Part | None, set[int]]:
+    def _variants_by_number(self, parts: set[Part | None]) -> dict[Part | None, set[int]]:
         found: dict[Part | None, set[int]] = {}
         for registry, query in _FOLLOWED.items():
             if numbers := [part.number for part in parts if isinstance(part, Identifier) and part.registry is registry]:

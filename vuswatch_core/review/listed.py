@@ -7,7 +7,7 @@ from hashlib import blake2b
 
 import orjson
 
-from vuswatch_core.review.own_columns import Layout, layout_of
+from vuswatch_core.review.own_columns import OwnColumns, layout_of
 from vuswatch_core.store.sql import Connection, Row, queries
 
 _SQL = queries(__file__)
@@ -23,7 +23,7 @@ class ListedRow:
     outcome: str
     variation_ids: list[int]
     cells: dict[str, str]
-    layout: Layout
+    layout: OwnColumns
     own_class: str | None
     report_date: date | None
     unread: bool
@@ -52,7 +52,7 @@ def listed_rows(connection: Connection, panel_id: int) -> list[ListedRow]:
     return rows
 
 
-def _read(row: Row, row_id: str, layout: Layout) -> ListedRow:
+def _read(row: Row, row_id: str, layout: OwnColumns) -> ListedRow:
     own_class, class_problem = layout.classification(row["cells"])
     report_date, date_problem = layout.report_date(row["cells"])
     return ListedRow(

@@ -40,7 +40,7 @@ _CHANGES_BETWEEN_EXPORTS = re.compile(
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Layout:
+class OwnColumns:
     """What the columns of one table hold, by their headers."""
 
     class_column: str | None
@@ -80,14 +80,14 @@ class Layout:
         )
 
 
-def layout_of(rows: Sequence[Cells]) -> Layout:
+def layout_of(rows: Sequence[Cells]) -> OwnColumns:
     """The rows all have the same headers."""
     sampled = rows[:: max(len(rows) // _SAMPLE, 1)]
     samples = {header: [row[header] for row in sampled if row[header].lower() not in MISSING] for header in rows[0]}
     class_column, date_column = _class_column(samples), _date_column(samples)
     others = [header for header in samples if header != class_column]
     cases = [header for header in others if _CASE_HEADER.fullmatch(fold(header))]
-    return Layout(
+    return OwnColumns(
         class_column=class_column,
         date_column=date_column,
         date_order=_date_order({row[date_column] for row in rows}) if date_column else None,
@@ -108,11 +108,11 @@ def _class_column(samples: Mapping[str, list[str]]) -> str | None:
     """Under an unknown header only words count, since a digit or a letter could be anything."""
     own = [header for header in samples if not _NOT_THE_LABS_CLASS.search(fold(header))]
     readable = [header for header in own if _most(samples[header], own_class)]
-    worded = [header for header in readable if any(re.search(r"(?i)[a-z]{4}|vus|l[pb]", c) for c in samples[header])]
+    in_words = [header for header in readable if any(re.search(r"(?i)[a-z]{4}|vus|l[pb]", c) for c in samples[header])]
     partly_readable = [header for header in own if any(map(own_class, samples[header]))]
     return (
         _by_header(readable, _CLASS_HEADERS)
-        or (worded[0] if len(worded) == 1 else None)
+        or (in_words[0] if len(in_words) == 1 else None)
         or _by_header(partly_readable, _CLASS_HEADERS[:3])
     )
 

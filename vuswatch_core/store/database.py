@@ -51,6 +51,12 @@ def configure(connection: Connection) -> None:
     keep_alive(connection)
 
 
+def store_is_away(error: Exception) -> bool:
+    """Tells a PostgreSQL that is away from one that refused a statement, as for a full disk."""
+    # A failed connection has no SQLSTATE. Class 08 is a broken one, and 57P a server that stops or starts.
+    return isinstance(error, psycopg.OperationalError) and (error.sqlstate or "08").startswith(("08", "57P"))
+
+
 def _conninfo(url: str) -> str:
     try:
         return make_conninfo("", **{**_DEFAULTS, **conninfo_to_dict(url)})

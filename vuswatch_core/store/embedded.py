@@ -19,7 +19,6 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
 
 from psycopg import OperationalError, pq
 from psycopg.conninfo import make_conninfo
@@ -58,13 +57,6 @@ def private_folder(path: Path) -> None:
         raise UserError(f"{path} belongs to another user: run vuswatch as that user, or choose another --home")
     os.chown(path, owner, -1)
     path.chmod(0o700)
-
-
-@contextmanager
-def _exclusive(path: Path) -> Iterator[IO[str]]:
-    with path.open("a") as file:
-        fcntl.flock(file, fcntl.LOCK_EX)
-        yield file
 
 
 def _starting_or_stopping(home: Path) -> AbstractContextManager[None]:
@@ -153,7 +145,8 @@ class Embedded:
         # Given its folder by name, a server whose home was moved would write into the store that took its place.
         command = self.command("postgres", "-D", "/proc/self/cwd", *options)
         log = self.home / "postgres.log"
-        with log.open("w") as output, _exclusive(self.home / "postgres.running") as running:
+        with log.open("w") as output, (self.home / "postgres.running").open("a") as running:
+            fcntl.flock(running, fcntl.LOCK_EX)
             server = subprocess.Popen(
                 command,
                 stdin=subprocess.DEVNULL,

@@ -82,13 +82,13 @@ _heartbeats: dict[str, _Heartbeat] = {}
 _registry_lock = threading.Lock()
 
 
-def _forget_the_parents() -> None:
+def _forget_heartbeats_of_parent() -> None:
     global _registry_lock
     _registry_lock = threading.Lock()
     _heartbeats.clear()
 
 
-os.register_at_fork(after_in_child=_forget_the_parents)
+os.register_at_fork(after_in_child=_forget_heartbeats_of_parent)
 
 
 def keep_alive(connection: Connection) -> None:

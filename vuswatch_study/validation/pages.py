@@ -6,7 +6,6 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from vuswatch_core.errors import UserError
 from vuswatch_study.validation.bootstrap import Estimate
 
 
@@ -42,7 +41,4 @@ def explanation_page(explanation: Mapping[str, Any]) -> str:
 
 
 def write_file(path: Path, content: str) -> None:
-    try:
-        path.write_text(content, encoding="utf-8", errors="replace")
-    except OSError as error:
-        raise UserError(f"cannot write {path}: {error.strerror}") from error
+    path.write_text(content, encoding="utf-8", errors="replace")  # a file's name can hold what UTF-8 cannot

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
@@ -43,6 +44,10 @@ class Study:
     resamples: int = 1000
     seed: int = 0
 
+    @cached_property
+    def preparers(self) -> dict[Filter, Preparer]:
+        return {name: Preparer(name, self.sentence_model) for name in self.filters}
+
     def at_most(self, rows: Sequence[Labelled], most: int) -> list[Labelled]:
         return Random(self.seed).sample(rows, most) if len(rows) > most else list(rows)
 
@@ -55,8 +60,7 @@ def evaluate(rows: Sequence[Labelled], study: Study, reporter: Reporter) -> dict
         if origin.seen is None
     ]
     unseen, rest = _split(rows, [origin.seen for origin in origins])
-    preparers = {name: Preparer(name, study.sentence_model) for name in study.filters}
-    sample, described = _sample(unseen, preparers, study)
+    sample, described = _sample(unseen, study)
     reporter.note(f"Testing on {len(sample.rows):,} summaries of {described['genes']:,} genes.")
 
     tuned = [
@@ -64,7 +68,7 @@ def evaluate(rows: Sequence[Labelled], study: Study, reporter: Reporter) -> dict
         for checkpoint, origin in zip(study.checkpoints, origins, strict=True)
     ]
     training = study.at_most(rest, MOST_FOR_TF_IDF)
-    linear = [found for preparer in preparers.values() if (found := predictors.tf_idf(training, preparer))]
+    linear = [found for preparer in study.preparers.values() if (found := predictors.tf_idf(training, preparer))]
     if not linear:
         notes.append(f"There is no {TF_IDF} row: the genes outside the test do not give all three classes to fit it.")
     with TemporaryDirectory(prefix="vuswatch-") as scratch:
@@ -86,9 +90,9 @@ def evaluate(rows: Sequence[Labelled], study: Study, reporter: Reporter) -> dict
         "sample": {"summaries_in_file": len(rows), **described},
         "classification": list(classification.overall(sample, [*tuned, *linear, *untuned])),
         "by_lab": list(classification.by_lab(sample, leading)),
-        "behaviour": _behaviour(unseen, leading, preparers, study, notes),
+        "behaviour": _behaviour(unseen, leading, study, notes),
         "roles": classification.role_shares(for_roles, roles),
-        "functional": _functional(unseen, [*leading, *untuned], preparers, study, notes) if study.assays else None,
+        "functional": _functional(unseen, [*leading, *untuned], study, notes) if study.assays else None,
         "embeddings": maps,
         "notes": notes,
     }
@@ -104,13 +108,11 @@ def _split(rows: Sequence[Labelled], records: Sequence[SeenGenes | None]) -> tup
     return unseen, rest
 
 
-def _sample(
-    unseen: Sequence[Labelled], preparers: dict[Filter, Preparer], study: Study
-) -> tuple[Sample, dict[str, Any]]:
+def _sample(unseen: Sequence[Labelled], study: Study) -> tuple[Sample, dict[str, Any]]:
     from_labs = [row for row in unseen if not row.expert]
     experts = study.experts or len(from_labs) < min(FEWEST_LAB_SUMMARIES, len(unseen))
     rows = study.at_most(unseen if experts else from_labs, study.limit)
-    prepared = {name: preparer.prepare(row.text for row in rows) for name, preparer in preparers.items()}
+    prepared = {name: preparer.prepare(row.text for row in rows) for name, preparer in study.preparers.items()}
     kept = [index for index in range(len(rows)) if all(found[index].status == "ready" for found in prepared.values())]
     if not kept:
         raise UserError(
@@ -153,18 +155,14 @@ def _maps(sample: Sample, checkpoints: dict[str, Checkpoint], study: Study, repo
 
 
 def _behaviour(
-    unseen: Sequence[Labelled],
-    compared: Sequence[Predictor],
-    preparers: dict[Filter, Preparer],
-    study: Study,
-    notes: list[str],
+    unseen: Sequence[Labelled], compared: Sequence[Predictor], study: Study, notes: list[str]
 ) -> list[dict[str, Any]]:
     rows = Random(study.seed).sample(unseen, min(len(unseen), MOST_FOR_BEHAVIOUR))
     summaries = behaviour.choose_summaries(rows, Preparer(Filter.EVIDENCE_ONLY, study.sentence_model))
     wording = behaviour.added_sentences()
     results: list[dict[str, Any]] = []
     for predictor in compared:
-        preparer = preparers[classification.own_filter(predictor, study.filters)]
+        preparer = study.preparers[classification.own_filter(predictor, study.filters)]
         results += behaviour.run_checks(summaries, predictor, preparer, wording, study.resamples, study.seed)
     if missing := [name for name in behaviour.CHECKS if all(row["check"] != name for row in results)]:
         notes.append(f"The test genes lack the summaries for these checks of weighing evidence: {', '.join(missing)}.")
@@ -172,11 +170,7 @@ def _behaviour(
 
 
 def _functional(
-    unseen: Sequence[Labelled],
-    compared: Sequence[Predictor],
-    preparers: dict[Filter, Preparer],
-    study: Study,
-    notes: list[str],
+    unseen: Sequence[Labelled], compared: Sequence[Predictor], study: Study, notes: list[str]
 ) -> dict[str, Any]:
     notes += [
         f"{assay.name} is left out: it measures gain of function in {assay.gene}, which is no scale of damage."
@@ -191,7 +185,7 @@ def _functional(
         )
     results, points = [], {}
     for predictor in compared:
-        preparer = preparers[classification.own_filter(predictor, study.filters)]
+        preparer = study.preparers[classification.own_filter(predictor, study.filters)]
         for subset, scored in functional.score_subsets(joined.uncertain, predictor.predict, preparer).items():
             rows = functional.table(scored, study.assays, study.shares, study.resamples, study.seed)
             results += [{"model": predictor.name, "subset": subset, **row} for row in rows]

@@ -15,8 +15,8 @@ from vuswatch_core.jobs.ledger import Job
 from vuswatch_core.logs import redact
 from vuswatch_core.metrics import instruments as metrics
 from vuswatch_core.priority import models
+from vuswatch_core.store.database import store_is_away
 from vuswatch_core.store.locks import Lock, hold
-from vuswatch_core.store.outages import store_is_away
 from vuswatch_workers.context import Context, UnusableModelError
 from vuswatch_workers.registry import JOBS
 

@@ -1,8 +1,8 @@
 """`health`, for a container's health check."""
 
 import socket
-from enum import StrEnum
 from http.client import HTTPConnection, HTTPException
+from typing import Literal
 
 from vuswatch_core.errors import OutageError, UserError
 from vuswatch_core.jobs import ledger
@@ -12,10 +12,7 @@ from vuswatch_core.model.settings import TritonSettings
 from vuswatch_core.settings import Settings
 from vuswatch_core.store.database import connected
 
-
-class Service(StrEnum):
-    PRODUCER = "producer"
-    WORKER = "worker"
+Service = Literal["producer", "worker"]
 
 
 def _check_it_reads_the_store(service: Service) -> None:
@@ -34,7 +31,7 @@ def _check_it_reads_the_store(service: Service) -> None:
 
 
 def _check_scoring_goes_on(service: Service, settings: Settings) -> None:
-    is_worker = service is Service.WORKER
+    is_worker = service == "worker"
     with connected() as connection:
         if is_worker and socket.gethostname() not in ledger.live_worker_hosts(connection):
             raise OutageError("no worker on this host has dispatched lately")
@@ -52,6 +49,6 @@ def health(service: Service) -> None:
     """Exit 0 only if the `watch` or `worker` on this host can read the store, and its scoring has not stopped."""
     _check_it_reads_the_store(service)
     settings = Settings()
-    if service is Service.WORKER or not settings.broker_url:
+    if service == "worker" or not settings.broker_url:
         _check_scoring_goes_on(service, settings)
     print("ok")

@@ -1,8 +1,8 @@
-"""`vuswatch literature`. Only the commands that train import the training half, which loads scikit-learn."""
+"""`vuswatch literature`."""
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -18,11 +18,8 @@ from vuswatch_core.literature.settings import LiteratureSettings
 from vuswatch_core.literature.synonyms import Names
 from vuswatch_core.store.database import connected
 from vuswatch_core.store.sql import Connection
+from vuswatch_study.literature import clingen, corpus, curation, dataset, evaluation, training
 from vuswatch_workers.literature import search_due
-
-if TYPE_CHECKING:
-    from vuswatch_study.literature.dataset import Parts
-    from vuswatch_study.literature.training import Training
 
 literature = typer.Typer(help="Find papers that report a functional assay of a variant.")
 
@@ -96,18 +93,14 @@ def update() -> None:
     output.note(f"Variants searched: {len(searched)}." if searched else "Nothing is due for a panel that has opted in.")
 
 
-def _split(file: Path, seed: int) -> "Parts":
-    from vuswatch_study.literature import dataset
-
+def _split(file: Path, seed: int) -> dataset.Parts:
     parts, gap = dataset.split(dataset.read_examples(file), seed)
     if gap > dataset.TOLERANCE:
         output.note(f"The parts' shares differ by up to {gap:.3f}: no split within {dataset.TOLERANCE} was found.")
     return parts
 
 
-def _train(file: Path, seed: int, form: Format) -> "Training":
-    from vuswatch_study.literature import evaluation, training
-
+def _train(file: Path, seed: int, form: Format) -> training.Training:
     parts = _split(file, seed)
     trained = training.train(parts, seed=seed)
     sizes = ", ".join(f"{name} {len(part)}" for name, part in trained.parts._asdict().items())
@@ -149,8 +142,6 @@ def evaluate(
     form: FormatOption = Format.TABLE,
 ) -> None:
     """Report DAVI's Table 5, by sentence and by article."""
-    from vuswatch_study.literature import dataset, evaluation, training
-
     if not model:
         if whole:
             raise UserError("--whole needs a --model that was trained on other passages")
@@ -171,13 +162,9 @@ def curate(
     form: FormatOption = Format.CSV,
 ) -> None:
     """Print passages on ClinGen's PS3 and BS3 variants in DAVI's columns, ready to label."""
-    from vuswatch_study.literature import clingen, curation
-
     genes = {symbol.upper() for symbol in gene or ()}
-    wanted = [
-        each for each in curation.eligible(clingen.read_curations(export)) if not genes or each.gene.upper() in genes
-    ]
-    if not (wanted := wanted[:limit]):
+    eligible = curation.eligible(clingen.read_curations(export))
+    if not (wanted := [each for each in eligible if not genes or each.gene.upper() in genes][:limit]):
         raise UserError(f"{export.name} has no variant {'of those genes ' * bool(genes)}with PS3 or BS3 and a PMID")
     rows: list[dict[str, object]] = []
     with (
@@ -202,6 +189,4 @@ def build_corpus(
     form: FormatOption = Format.CSV,
 ) -> None:
     """Print the labelled passages that the shipped classifier is trained on."""
-    from vuswatch_study.literature import corpus
-
     output.print_rows(map(corpus.row, corpus.build(sentences, export, abstracts)), form, corpus.SHEET)

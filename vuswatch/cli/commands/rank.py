@@ -2,9 +2,8 @@
 
 import sys
 from contextlib import closing, nullcontext
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal, get_args
 
 import typer
 
@@ -23,7 +22,7 @@ from vuswatch_core.priority.row import TABLE_COLUMNS
 from vuswatch_core.ranking.rules import HIGH, Direction
 from vuswatch_core.store.database import connected
 
-RankFormat = StrEnum("RankFormat", {name: name for name in (*map(str, Format), "vcf")})  # type: ignore[misc]
+RankFormat = Literal["table", "json", "csv", "tsv", "xlsx", "vcf"]
 
 
 def _format_of(asked: str | None, file: Path | None) -> str:
@@ -32,7 +31,7 @@ def _format_of(asked: str | None, file: Path | None) -> str:
         return asked or "table"
     compressed = file.suffix.lower() in COMPRESSED
     form = asked or Path(file.stem if compressed else file.name).suffix.lower().removeprefix(".")
-    if form == "table" or form not in tuple(RankFormat):
+    if form == "table" or form not in get_args(RankFormat):
         raise UserError(f"say what to write to {file}: --format json, csv, tsv, xlsx or vcf")
     if form == "xlsx" and compressed:
         raise UserError("a workbook is compressed already: end its name in .xlsx")

@@ -1,8 +1,7 @@
 """`synth`."""
 
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -12,11 +11,6 @@ from vuswatch_study.synthetic.releases import write_tables, write_vcv
 from vuswatch_study.synthetic.summaries import read_texts
 
 
-class Layout(StrEnum):
-    VCV = "vcv"
-    TABLE = "table"
-
-
 def synth(
     folder: Annotated[Path, typer.Argument(help="Where to write the releases.")],
     variants: Annotated[int, typer.Option(help="How many variants week 0 has. ClinVar has 4,500,000.")] = 1000,
@@ -24,8 +18,8 @@ def synth(
         list[int] | None, typer.Option(help="A week to write; repeat it for more. Default: 0 and 1.")
     ] = None,
     layout: Annotated[
-        Layout, typer.Option("--format", case_sensitive=False, help="VCV XML, or the two tables.")
-    ] = Layout.VCV,
+        Literal["vcv", "table"], typer.Option("--format", case_sensitive=False, help="VCV XML, or the two tables.")
+    ] = "vcv",
     seed: Annotated[int, typer.Option(help="The same seed and options give the same releases.")] = 0,
     weekly_change: Annotated[float, typer.Option(help="The share of variants that a week adds or alters.")] = 0.005,
     bulk_size: Annotated[int, typer.Option(help="How many summaries one lab rewords in the bulk week.")] = 0,
@@ -48,7 +42,7 @@ def synth(
     for number in weeks:
         released, suffix = plan.release_date(number), ".gz" if gzip else ""
         with output.progress(f"Week {number}") as progress:
-            if layout is Layout.VCV:
+            if layout == "vcv":
                 paths = [write_vcv(folder / f"synthetic_{released}.xml{suffix}", plan, number, progress)]
             else:
                 paths = [folder / f"{kind}_summary_{released}.txt{suffix}" for kind in ("submission", "variant")]

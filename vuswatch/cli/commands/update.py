@@ -2,10 +2,9 @@
 
 import signal
 from contextlib import suppress
-from enum import StrEnum
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -23,19 +22,13 @@ from vuswatch_producer.fetch.server import FetchSettings
 from vuswatch_producer.fetch.update import Wanted, keeps_store_current
 from vuswatch_producer.ingest import Options
 
-
-class ClinVarFiles(StrEnum):
-    VCV = "vcv"
-    TABLES = "tables"
-
-
-_FORMATS = {ClinVarFiles.VCV: "vcv", ClinVarFiles.TABLES: "table", None: None}
+_FORMATS = {"vcv": "vcv", "tables": "table", None: None}
 SourceOption = Annotated[
-    ClinVarFiles | None,
+    Literal["vcv", "tables"] | None,
     typer.Option(
         envvar="VUSWATCH_SOURCE",
         case_sensitive=False,
-        help="The VCV XML (6 GB), or the two tables (1 GB; no OrgID, consequence or merges). "
+        help="The VCV XML (6 GB), or the two tables (850 MB; no OrgID, consequence or merges). "
         "Default: the store's, or else vcv.",
     ),
 ]
