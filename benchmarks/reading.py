@@ -98,10 +98,13 @@ def main() -> None:
     tests = [row for row in rows if is_test(group_of(row.gene, row.lab))]
     texts = sorted({clean(s.text) for prepared in prepare(row.text for row in tests) for s in prepared.sentences})
     by_hash = labels_by_hash(FRESH)
+    seen = [sentence for sentence in labelled if is_test(sentence.group)]
+    by_panels = " ".join(clean(row.text) for row in tests if row.expert)
     report: dict[str, Any] = {}
     for name, part in {
         "fresh sentences": [replace(label, text=t) for t in texts if (label := by_hash.get(sentence_hash(t)))],
-        "labelled sentences of the test genes": [sentence for sentence in labelled if is_test(sentence.group)],
+        "development sentences of the test genes": seen,
+        "of those, laboratories'": [sentence for sentence in seen if sentence.text not in by_panels],
     }.items():
         report[name] = sentences.figures(part, sentences.tag(model, [sentence.text for sentence in part]))
 

@@ -40,7 +40,6 @@ REVEL_DAMAGING, REVEL_BENIGN = 0.644, 0.29
 _REVEL_VERY_DAMAGING, _REVEL_VERY_BENIGN = 0.932, 0.016
 RARE, COMMON, STAND_ALONE_FREQUENCY = 0.0001, 0.01, 0.05
 _LEAST_BY_PANEL = 0.001
-_SOME_CODE = -0.25
 
 _NOT_COUNTED = Cue(
     r"(?:\bnot|\bcannot|\bno criteri\w+) (?:be |been |currently )?(?:me[et]+\b|applied|implemented|counted|used"
@@ -52,10 +51,7 @@ _RECESSIVE = re.compile(r"homozyg|compound het|in.trans\b")
 _SEEN_IN_PATIENTS = re.compile(
     r"(?:reported|observed|identified|seen|found|detected|described) .{0,80}?(?:individual|patient|proband|famil|case)"
 )
-_PHENOTYPE = re.compile(r"specific|phenotyp|criteri|diagnos|deficien|homozyg|compound")
-_ON_THE_OTHER_ALLELE = re.compile(
-    r"trans\b|heterozyg|homozyg|allel|chromosome|pathogenic|point|with (?:\w+ ){0,2}[cp]\."
-)
+_PHENOTYPE = re.compile(r"specific|deficien|homozyg|compound")
 _SEVERAL = 4
 _NULL_VARIANT = re.compile(
     r"truncat|frame|nonsense|stop|termination|splic|skip|decay|nmd|absent|null|start|initiat|delet|exon"
@@ -193,10 +189,6 @@ def codes_of(kind: EvidenceType, clause: str, scores: Mapping[str, float]) -> tu
         heads = [max(heads, key=scores.__getitem__)]  # an enzyme level is an assay of the variant or a patient's sign
     elif "PS4" in scores and not heads and _SEEN_IN_PATIENTS.search(clause):
         heads = ["PP4" if _PHENOTYPE.search(clause) else "PS4"]  # patients earn one or the other
-    elif "PS4" in scores and not heads and max(scores.values()) > _SOME_CODE and _PHENOTYPE.search(clause):
-        heads = [max(scores, key=scores.__getitem__)]
-    elif "PM3" in heads and not _ON_THE_OTHER_ALLELE.search(clause):
-        heads.remove("PM3")
     return tuple(dict.fromkeys(_inferred(head, clause) for head in heads))
 
 
@@ -230,7 +222,8 @@ def inferred_codes(earned: Sequence[Code], ruled_out: Iterable[str]) -> list[Cod
         # "It escapes decay" qualifies "loss of function causes this disease", whichever comes first.
         codes["PVS1"] = min((code for code in earned if code.code == "PVS1"), key=lambda code: code.points)
     if "PM3" in codes and "PS4" in codes:
-        # In a recessive disease the probands count once, under PM3.
+        # In a recessive disease the probands count once, under PM3, and their phenotype under PP4.
+        codes.setdefault("PP4", Code(code="PP4", strength=SUPPORTING, stated=False))
         codes["PM3"] = max(codes["PM3"], codes.pop("PS4")._replace(code="PM3"), key=lambda code: code.points)
     if "BA1" in codes or "BS1" in codes:
         ruled_out = [*ruled_out, "PS4", "PP4", "PM3"]  # a common variant turns up in patients by chance

@@ -32,7 +32,7 @@ _FURTHER_TYPE = 0.3
 """A text has its likeliest type, and any other that scores above this."""
 _TYPE_FROM_ONE_CLAUSE = 1.0
 """A clause that scores this adds its type to the sentence's."""
-_OWN_SHARE = 0.4
+_OWN_SHARE = 0.5
 """The weight of a type's own direction model, beside the one that all types share."""
 _CLOSE_CALL = 0.25
 _SURE_MARGIN, _SURE_TYPE = 0.35, -0.3

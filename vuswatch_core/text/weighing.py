@@ -58,8 +58,11 @@ def weigh(sentences: Sequence[ReadSentence]) -> tuple[tuple[Code, ...], list[Fin
             tuple(f._replace(codes=tuple(c for c in stated if _supports(f, c, named, anywhere))) for f in findings)
             for (_, findings, _), named in zip(sentences, names, strict=True)
         ]
-    codes = {code.code: code for code in _inferred(sentences)}
-    return in_guideline_order(codes.values()), [
+    inferred = _inferred(sentences)
+    codes = {code.code: code for code in inferred}
+    if "PM3" in codes and "PP4" in codes:
+        codes["PS4"] = codes["PP4"]  # what the patients of a recessive disease earn instead
+    return in_guideline_order(inferred), [
         tuple([_keeping(finding, codes) for finding in findings]) for _, findings, _ in sentences
     ]
 
@@ -67,5 +70,5 @@ def weigh(sentences: Sequence[ReadSentence]) -> tuple[tuple[Code, ...], list[Fin
 def _keeping(finding: Finding, codes: dict[str, Code]) -> Finding:
     if not finding.codes:
         return finding
-    kept = tuple([codes[code.code] for code in finding.codes if code.code in codes])
+    kept = tuple({codes[code.code]: None for code in finding.codes if code.code in codes})
     return finding if kept == finding.codes else finding._replace(codes=kept)

@@ -185,3 +185,9 @@ def test_a_description_that_bears_a_code_is_evidence():
 )
 def test_which_frequency_code_a_number_earns(sentence, code):
     assert {each.code for each in read(sentence).codes} & {"BA1", "BS1", "PM2"} == {code}
+
+
+def test_the_patients_of_a_recessive_disease_earn_pm3_and_pp4_and_each_has_its_sentence():
+    prepared = read("It was reported in six probands with ataxia. It was found in trans with a pathogenic variant.")
+    assert [code.code for code in prepared.codes] == ["PM3", "PP4"]
+    assert [[code.code for f in each.findings for code in f.codes] for each in prepared.sentences] == [["PP4"], ["PM3"]]
