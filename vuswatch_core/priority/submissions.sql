@@ -25,12 +25,12 @@ from (
         -- Each branch is in the order of an index, so that a page of a first load's millions is read and not sorted.
         (
             select * from change
-            where release_id = any(%(releases)s::integer[]) and %(releases)s is not null
+            where release_id = any(array_remove(%(releases)s::integer[], 1)) and %(releases)s is not null
               and (%(chosen)s::integer[] is null or variation_id = any(%(chosen)s) or former_variation_id = any(%(chosen)s))
             order by release_id, variation_id, scv limit %(limit)s::bigint + %(offset)s
         )
         union all (
-            -- The first release's additions are not stored. They are its submissions that have not changed since,
+            -- Only an older store has rows for the first release. Its additions are the submissions that have not changed since,
             select 1, scv, variation_id, 'added', null, null, null from submission s
             where 1 = any(%(releases)s) and (%(chosen)s::integer[] is null or variation_id = any(%(chosen)s))
               and added_in = 1 and not exists (select from change where scv = s.scv and before is not null)

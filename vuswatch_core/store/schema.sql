@@ -125,7 +125,7 @@ create index submission_replaces on submission using gin (replaces) where replac
 alter table submission_part add observations jsonb;
 alter table submission add observations jsonb;
 
--- What each release added, changed and removed. The additions of the first are left out: `added_in` gives them.
+-- What each release added, changed and removed. The additions of the first are not needed: `added_in` gives them.
 create table change (
     release_id integer not null,
     scv text collate "C" not null,
