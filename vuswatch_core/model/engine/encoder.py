@@ -82,7 +82,7 @@ class PackedEncoder:
         places = weights["embeddings.position_embeddings.weight"][checkpoint.first_position :].float()
         self._places = arithmetic.copy_weight(places + weights["embeddings.token_type_embeddings.weight"][0])
         self._words = arithmetic.copy_weight(weights["embeddings.word_embeddings.weight"])
-        self._first_norm = pair("embeddings.LayerNorm", arithmetic.residual)
+        self._first_norm: Pair = pair("embeddings.LayerNorm", arithmetic.residual)
         self._pool, self._classify = (pair(name, torch.float32) for name in _HEADS[checkpoint.config["model_type"]])
 
     def _layer(self, weights: Mapping[str, Tensor], layer: str) -> Layer:

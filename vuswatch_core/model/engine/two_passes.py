@@ -74,7 +74,7 @@ class _Rule:
 
     def count_unsure(self, doubt: Tensor) -> int:
         """`doubt` is each text's largest p (1 - p)."""
-        return int((doubt * self.bound > TOLERANCE).sum())
+        return len(doubt) - int((doubt * self.bound <= TOLERANCE).sum())
 
 
 class TwoPasses:
