@@ -3,9 +3,9 @@
 python -m benchmarks.checkpoints [BASE]
 
 An untrained head says a third for every class, and would agree with any arithmetic. Tuning a whole model takes most of
-an hour on a CPU, so only the top layers are tuned, on states that the frozen layers give once. That takes about four
-minutes of one core, and the result is kept in `.bench/checkpoints`. It is as sure of itself as a real classifier, which
-is what rounding and the second pass depend on, but it is not meant to classify anything.
+an hour on a CPU, so only the top layers are tuned, on states that the frozen layers give once. That takes five minutes
+of one core, and the result is kept in `.bench/checkpoints`. Like a real classifier, it is sure of some texts and torn
+over others, which is what rounding and the second pass depend on. It is not meant to classify anything.
 """
 
 import argparse
