@@ -38,7 +38,7 @@ bench: .venv/installed-dev .venv/installed-openvino .tools/clinvar-proto .tools/
 bench-full: .venv/installed-dev install
 	$(BIN)/python -m benchmarks.scale --variants 4500000 $(OPTIONS)
 
-# Refits the shipped outlook on ClinVar's real history, and prints its back-test on the genes that are held out.
+# Refits the shipped outlook on ClinVar's real history, and prints the back-test of a fit without the held-out genes.
 VUSWATCH_REAL_DATA ?= ../shared/data
 outlook: install
 	$(BIN)/python -m benchmarks.history $(VUSWATCH_REAL_DATA)/history/clinvar_2024-06_2025-06.tsv.xz .bench/history

@@ -75,8 +75,8 @@ def outlook_caution(old: date, new: date) -> str | None:
     if new <= basis.old_release or old >= basis.new_release:
         return None
     return (
-        f"The outlook was fitted on what was reclassified from {basis.old_release} to {basis.new_release}, which "
-        "would flatter it. For a clean test, add --held-out."
+        f"The shipped outlook was fitted on what was reclassified from {basis.old_release} to {basis.new_release}, "
+        f"which would flatter it. With --fit, the rows of `{FITTED}` are a clean test."
     )
 
 
@@ -88,19 +88,27 @@ def backtest(
     *,
     held_out: bool = False,
     fit: bool = False,
+    other: OutlookModel | None = None,
 ) -> Backtest:
-    """With `fit`, an outlook is fitted on three quarters of the genes. With either option, the rest are measured."""
-    model, measured = _follow_candidates(old, new, scoring, open_context)
-    fitted = fit_outlook(measured, shipped()) if fit else None
+    """With `fit`, an outlook is fitted on three quarters of the genes. With it or `held_out`, the rest are measured.
+
+    The outlook that is returned is then fitted again on all the genes, unless `held_out`. `other` is measured too.
+    """
+    model, everyone = follow_candidates(old, new, scoring, open_context)
+    measured, fitted = everyone, None
+    if fit:
+        other = fitted = fit_outlook(everyone, everyone.members & ~everyone.held_out(), shipped())
+    if fit and not held_out:
+        fitted = fit_outlook(everyone, everyone.members, shipped())
     if held_out or fit:
-        measured = replace(measured, members=measured.members & measured.held_out())
+        measured = replace(everyone, members=everyone.members & everyone.held_out())
         if not measured.members.any():
             raise UserError(f"{old.path} has no VUS or conflicting variant in the genes that are held out")
-    if fitted:
-        measured = measured.with_ranker(FITTED, fitted)
+    if other:
+        measured = measured.with_ranker(FITTED, other)
     cautions = (
         model and caution(model, measured.old_release),
-        None if held_out or fit else outlook_caution(measured.old_release, measured.new_release),
+        outlook_caution(measured.old_release, measured.new_release),
     )
     became = Counter(_STATUS_NAMES.get(code, OTHER) for code in measured.later[measured.members].tolist())
     return Backtest(
@@ -110,12 +118,12 @@ def backtest(
         caution=" ".join(text for text in cautions if text) or None,
         became=dict(became.most_common()),
         rows=measures.measure(measured),
-        calibration=measures.calibration(measured, FITTED if fitted else "outlook"),
+        calibration=measures.calibration(measured, FITTED if other else "outlook"),
         fitted=fitted,
     )
 
 
-def _follow_candidates(
+def follow_candidates(
     old: Release, new: Release, scoring: Scoring, open_context: Callable[..., Context]
 ) -> tuple[Model | None, cohort.Cohort]:
     (old_date, old_format), (new_date, new_format) = old.date_and_format(), new.date_and_format()

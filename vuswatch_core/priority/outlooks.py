@@ -4,7 +4,10 @@ A change moves the outlooks of its whole gene, so each touched gene is computed 
 of the order of releases. Only the rows whose rounded outlook or reason came out differently are written.
 """
 
+from collections import Counter, deque
 from collections.abc import Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
@@ -19,14 +22,25 @@ from vuswatch_core.ranking.lof import lof_doubt, record_establishes_loss
 from vuswatch_core.ranking.neighbours import Neighbours
 from vuswatch_core.ranking.outlook_model import LADDER, OutlookModel, shipped
 from vuswatch_core.ranking.rules import Direction
-from vuswatch_core.ranking.sites import Mask, Sites, Status, has_effect, in_order, is_candidate, is_conflicting
+from vuswatch_core.ranking.sites import NO_GENE, Mask, Sites, Status, has_effect, in_order, is_candidate, is_conflicting
 from vuswatch_core.store.selection import EVERY_VARIANT, Selection
 from vuswatch_core.store.sql import Connection, one, queries, script
 
 _SQL = queries(__file__)
 _GENES_AT_ONCE = 200
+_THREADS = 2
 _ROWS_AT_ONCE = 20_000
 _parsed = lru_cache(maxsize=1)(OutlookModel.model_validate_json)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Recomputed:
+    records: dict[str, GeneRecord]
+    rows: Sites
+    """The candidates that are new, or whose outlook or reason has moved."""
+    is_new: Mask
+    needs_doubt: NDArray[np.int32]
+    """The VariationIDs whose `lof_doubt` must be worked out again."""
 
 
 def model_in_use(connection: Connection) -> OutlookModel:
@@ -61,32 +75,37 @@ def _refresh(connection: Connection, variants: Selection, former_genes: Iterable
     model, numbers = model_in_use(connection), GeneNumbers()
     fresh = gene_records.describe(connection, variants, numbers)
     script(connection, _SQL["begin"].format(variants=variants.query), variants.parameters)
-    touched = np.frombuffer(one(connection, _SQL["touched"])["ids"], ">i4").astype(np.int32)
+    touched_ids = np.frombuffer(one(connection, _SQL["touched"])["ids"], ">i4")
+    # By VariationID. Its last entry is false, and stands for all that are higher.
+    touched = np.zeros(int(touched_ids.max(initial=0)) + 2, bool)
+    touched[touched_ids] = True
     genes = sorted({*numbers, *former_genes}, key=lambda gene: numbers[gene])
     fresh_genes = np.ascontiguousarray(fresh["gene"])
-    for start in range(0, len(genes), _GENES_AT_ONCE):
-        batch = genes[start : start + _GENES_AT_ONCE]
-        first, end = np.searchsorted(fresh_genes, (numbers[batch[0]], numbers[batch[-1]] + 1))
-        _refresh_genes(connection, model, batch, numbers, fresh[first:end], touched)
+    # numpy lets go of the interpreter, so threads compute some genes while the database reads and writes others.
+    with ThreadPoolExecutor(_THREADS) as threads:
+        pending: deque[Future[_Recomputed]] = deque()
+        for start in range(0, len(genes), _GENES_AT_ONCE):
+            batch = {gene: numbers[gene] for gene in genes[start : start + _GENES_AT_ONCE]}
+            first, end = np.searchsorted(fresh_genes, (min(batch.values()), max(batch.values()) + 1))
+            before = gene_records.read(connection, list(batch), numbers)
+            pending.append(threads.submit(_recompute, model, batch, before, fresh[first:end], touched))
+            if len(pending) > _THREADS:
+                _write(connection, pending.popleft().result())
+        for future in pending:
+            _write(connection, future.result())
     script(connection, _SQL["apply"], {"ladder": LADDER.tolist()})
     _set_lof_doubts(connection)
     _follow_in_ranking(connection, model, reranked=reranked)
     script(connection, _SQL["end"])
 
 
-def _refresh_genes(
-    connection: Connection,
-    model: OutlookModel,
-    genes: list[str],
-    numbers: GeneNumbers,
-    fresh: Sites,
-    touched: NDArray[np.int32],
-) -> None:
-    """Write these genes' records, and put what has changed in them into the table `computed`."""
-    before = gene_records.read(connection, genes, numbers)
+def _recompute(
+    model: OutlookModel, genes: dict[str, int], before: dict[str, GeneRecord], fresh: Sites, touched: Mask
+) -> _Recomputed:
+    """`genes` has the number of each, and `fresh` their variants that are `touched`, as they are now."""
     kept = gene_records.joined(record.sites for record in before.values())
-    sites = in_order(gene_records.joined([kept.compress(~_among(kept, touched)), fresh]))
-    is_new, candidates = _among(sites, touched), is_candidate(sites)
+    sites = in_order(gene_records.joined([kept.compress(~touched.take(kept["variation_id"], mode="clip")), fresh]))
+    is_new, candidates = touched.take(sites["variation_id"], mode="clip"), is_candidate(sites)
 
     neighbours = Neighbours(sites, candidates)
     values, moved = features(neighbours), np.zeros(len(sites), bool)
@@ -98,22 +117,38 @@ def _refresh_genes(
         sites["rungs"][candidates, column], sites["reasons"][candidates, column] = rungs, reasons
 
     truncating = has_effect(sites, *LOSS_OF_FUNCTION)
-    pathogenic = truncating & (sites["status"] == Status.PATHOGENIC) & (sites["stars"] > 0)
-    uncertain, needs_doubt = truncating & (sites["status"] == Status.UNCERTAIN), truncating & is_new
-    starts = [*np.searchsorted(sites["gene"], [numbers[gene] for gene in genes]).tolist(), len(sites)]
-    records = {}
-    for gene, part in zip(genes, map(slice, starts, starts[1:]), strict=True):
-        counts = {"pathogenic": int(pathogenic[part].sum()), "uncertain": int(uncertain[part].sum())}
-        records[gene] = GeneRecord(sites[part], loss_established=bool(gene and record_establishes_loss(**counts)))
+    established = _where_loss_is_established(sites.compress(truncating))
+    starts = [*np.searchsorted(sites["gene"], list(genes.values())).tolist(), len(sites)]
+    records, needs_doubt = {}, truncating & is_new
+    for (gene, number), part in zip(genes.items(), map(slice, starts, starts[1:]), strict=True):
+        records[gene] = GeneRecord(sites[part], loss_established=number in established)
         if gene in before and before[gene].loss_established != records[gene].loss_established:
             needs_doubt[part] = truncating[part]
-    gene_records.write(connection, records)
-
     to_write = candidates & (is_new | moved)
-    rows = sites.compress(to_write)
+    return _Recomputed(
+        records=records,
+        rows=sites.compress(to_write),
+        is_new=is_new[to_write],
+        needs_doubt=sites["variation_id"][needs_doubt],
+    )
+
+
+def _where_loss_is_established(truncating: Sites) -> set[int]:
+    genes, status = truncating["gene"], truncating["status"]
+    pathogenic = Counter(genes[(status == Status.PATHOGENIC) & (truncating["stars"] > 0) & (genes != NO_GENE)].tolist())
+    uncertain = Counter(genes[status == Status.UNCERTAIN].tolist())
+    return {
+        gene for gene in pathogenic if record_establishes_loss(pathogenic=pathogenic[gene], uncertain=uncertain[gene])
+    }
+
+
+def _write(connection: Connection, found: _Recomputed) -> None:
+    """Store the genes' records, and put what has changed in them into the tables `computed` and `truncating`."""
+    gene_records.write(connection, found.records)
+    rows = found.rows
     columns = [
         rows["variation_id"],
-        is_new[to_write],
+        found.is_new,
         *rows["rungs"].T,
         *rows["reasons"].T,
         is_conflicting(rows),
@@ -122,14 +157,7 @@ def _refresh_genes(
         rows["changed_in"],
     ]
     gene_records.copy_integers(connection, _SQL["copy_computed"], columns)
-    gene_records.copy_integers(connection, _SQL["copy_truncating"], [sites["variation_id"][needs_doubt]])
-
-
-def _among(sites: Sites, sorted_ids: NDArray[np.int32]) -> Mask:
-    if not len(sorted_ids):
-        return np.zeros(len(sites), bool)
-    ids = sites["variation_id"]
-    return np.asarray(sorted_ids.take(np.searchsorted(sorted_ids, ids), mode="clip") == ids)
+    gene_records.copy_integers(connection, _SQL["copy_truncating"], [found.needs_doubt])
 
 
 def _set_lof_doubts(connection: Connection) -> None:
@@ -146,7 +174,9 @@ def _follow_in_ranking(connection: Connection, model: OutlookModel, *, reranked:
         cursor.execute(_SQL["ranked"], {"with_new": not reranked})
         while rows := cursor.fetchmany(_ROWS_AT_ONCE):
             outlooks = [
-                model.with_summaries(Direction(direction), outlook, vote=standing, points=points)
-                for _, direction, outlook, standing, points in rows
+                model.with_summaries(
+                    Direction(direction), outlook, conflicting=conflicting, vote=standing, points=points
+                )
+                for _, direction, outlook, conflicting, standing, points in rows
             ]
             connection.execute(_SQL["set_in_ranking"], [[row[0] for row in rows], outlooks])

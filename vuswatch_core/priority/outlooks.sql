@@ -22,7 +22,7 @@ create temp table computed (
 );
 
 -- name: touched
-select coalesce(string_agg(int4send(variation_id), '' order by variation_id), '') as ids from refreshed;
+select coalesce(string_agg(int4send(variation_id), ''), '') as ids from refreshed;
 
 -- name: copy_computed
 copy computed from stdin (format binary)
@@ -81,8 +81,8 @@ from unnest(%(ids)s::integer[], %(doubts)s::text[]) new (variation_id, doubt)
 where new.variation_id = r.variation_id and lof_doubt is distinct from doubt;
 
 -- name: ranked
-select r.ctid::text, direction, case direction when 'pathogenic' then outlook_pathogenic else outlook_benign end, standing,
-       points
+select r.ctid::text, direction, case direction when 'pathogenic' then outlook_pathogenic else outlook_benign end,
+       conflicting = 1, standing, points
 from computed
 join ranking r using (variation_id)
 join candidate using (variation_id)

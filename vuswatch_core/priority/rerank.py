@@ -3,7 +3,7 @@
 from datetime import date
 from typing import Any
 
-from vuswatch_core.clinvar.calls import Call
+from vuswatch_core.clinvar.calls import CONFLICTING, Call
 from vuswatch_core.evidence import pooling
 from vuswatch_core.evidence.points import variant_points
 from vuswatch_core.priority import outlooks, pooled
@@ -51,7 +51,13 @@ def _outlook(model: OutlookModel, variant: Row, ranking: Ranking) -> float | Non
     if not variant["outlooks"]:
         return None
     without_summaries = variant["outlooks"][ranking.direction is Direction.BENIGN]
-    return model.with_summaries(ranking.direction, without_summaries, vote=ranking.standing, points=ranking.points)
+    return model.with_summaries(
+        ranking.direction,
+        without_summaries,
+        conflicting=ranking.status == CONFLICTING,
+        vote=ranking.standing,
+        points=ranking.points,
+    )
 
 
 def rerank(connection: Connection, model_id: int, variants: Selection) -> None:

@@ -9,11 +9,11 @@ from typing import Annotated, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PositiveFloat, ValidationError, field_validator
 from xxhash import xxh3_64_hexdigest
 
 from vuswatch_core.errors import UserError
-from vuswatch_core.ranking.features import NAMES, SCALE, group_of
+from vuswatch_core.ranking.features import NAMES, SCALE, Features, group_of
 from vuswatch_core.ranking.rules import Direction
 from vuswatch_core.ranking.sites import Sites, is_conflicting, lean
 
@@ -35,6 +35,7 @@ LADDER = np.array(
 )
 """What ClinVar's record gives is rounded to one of these, so that a week's small changes rewrite few rows."""
 HIGHEST = 0.9
+_NEAREST_TO_CEILING = 0.9
 _LOG_ODDS = np.log(LADDER / (1 - LADDER))
 # Benign outlooks move twice as often and matter less, so below 10% they use every other rung.
 _RUNGS = {
@@ -67,6 +68,11 @@ def _factor(steps: Steps, value: float | None) -> float:
     return next((factor for start, factor in reversed(steps) if value >= start), steps[0][1])
 
 
+def under(ceilings: Floats, log_odds: Floats) -> Floats:
+    """Bends the odds so that they approach their ceiling. However strong the case, a lab must still look again."""
+    return np.asarray(-np.log(np.exp(-np.maximum(log_odds, -100)) + 1 / ceilings))
+
+
 def sign_of(direction: Direction) -> int:
     """Calls and points count up towards pathogenic. This turns them to count up in `direction`."""
     return 1 if direction is Direction.PATHOGENIC else -1
@@ -89,6 +95,8 @@ class Side(_Strict):
     """The model of one direction."""
 
     multipliers: Multipliers
+    ceilings: tuple[PositiveFloat, PositiveFloat]
+    """The odds that an outlook approaches: for a VUS, and for a conflicting variant."""
     weights: dict[str, tuple[float, float, float, float]]
     """For each feature, log-odds in each of `features.GROUPS`, then what is added for a conflicting variant."""
 
@@ -99,10 +107,12 @@ class Side(_Strict):
             raise ValueError(f"its features are not this version's ({odd[0]!r})")
         return {name: weights[name] for name in NAMES}
 
-    def log_odds(self, features: Floats, own: Sites) -> Floats:
-        """Before any multiplier. Weights count in whole thousandths, so the sums are exact."""
-        sums = np.rint(1000 * np.array(list(self.weights.values()))).T @ features
-        return np.asarray((sums[group_of(own), np.arange(len(own))] + sums[-1] * is_conflicting(own)) / (1000 * SCALE))
+    def log_odds(self, features: Features, own: Sites, log_multipliers: Floats | float = 0.0) -> Floats:
+        """Weights count in whole thousandths, so the sums are exact."""
+        sums = np.rint(1000 * np.array(list(self.weights.values()))).astype(np.float32).T @ features
+        conflicting = is_conflicting(own)
+        summed = sums[group_of(own), np.arange(len(own))] + sums[-1] * conflicting
+        return under(np.take(self.ceilings, conflicting), summed.astype(float) / (1000 * SCALE) + log_multipliers)
 
 
 class Basis(_Strict):
@@ -121,21 +131,23 @@ class OutlookModel(_Strict):
     def side(self, direction: Direction) -> Side:
         return self.pathogenic if direction is Direction.PATHOGENIC else self.benign
 
-    def rungs(self, direction: Direction, features: Floats, own: Sites) -> NDArray[np.intp]:
+    def rungs(self, direction: Direction, features: Features, own: Sites) -> NDArray[np.intp]:
         """Each candidate's place on the LADDER, from ClinVar's record and its labs' calls."""
         side = self.side(direction)
         by_calls = np.log(factors(side.multipliers.calls, sign_of(direction) * lean(own)))
         between_rungs = np.convolve(_LOG_ODDS[_RUNGS[direction]], (0.5, 0.5), "valid")
-        return np.asarray(_RUNGS[direction][np.searchsorted(between_rungs, side.log_odds(features, own) + by_calls)])
+        return np.asarray(_RUNGS[direction][np.searchsorted(between_rungs, side.log_odds(features, own, by_calls))])
 
     def with_summaries(
-        self, direction: Direction, outlook: float, *, vote: float | None, points: float | None
+        self, direction: Direction, outlook: float, *, conflicting: bool, vote: float | None, points: float | None
     ) -> float:
         """An outlook from the LADDER, with its odds multiplied for what the labs wrote."""
-        multipliers = self.side(direction).multipliers
-        towards = None if points is None else sign_of(direction) * points
-        raised = outlook * _factor(multipliers.vote, vote) * _factor(multipliers.points, towards)
-        return min(float(f"{raised / (raised + 1 - outlook):.2g}"), HIGHEST)
+        side, towards = self.side(direction), None if points is None else sign_of(direction) * points
+        factor = _factor(side.multipliers.vote, vote) * _factor(side.multipliers.points, towards)
+        odds = outlook / (1 - outlook)
+        # The same as multiplying before the odds were bent `under` the ceiling, which a rounded outlook can pass.
+        odds *= factor / (1 + (factor - 1) * min(odds / side.ceilings[conflicting], _NEAREST_TO_CEILING))
+        return min(float(f"{odds / (1 + odds):.2g}"), HIGHEST)
 
     def text(self) -> str:
         """As JSON, with each row of numbers on a line."""

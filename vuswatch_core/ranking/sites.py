@@ -78,6 +78,5 @@ def is_conflicting(sites: Sites) -> Mask:
 
 
 def has_effect(sites: Sites, *effects: Effect) -> Mask:
-    wanted = np.zeros(len(Effect), bool)
-    wanted[list(effects)] = True
-    return np.asarray(wanted[sites["effect"]])
+    bits = sum(1 << effect for effect in effects)
+    return np.asarray((np.uint16(bits) >> sites["effect"]) & 1, bool)

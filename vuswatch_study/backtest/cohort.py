@@ -16,7 +16,7 @@ from vuswatch_core.ranking.neighbours import Neighbours
 from vuswatch_core.ranking.outlook_model import LADDER, Floats, OutlookModel
 from vuswatch_core.ranking.outlook_reasons import GENE
 from vuswatch_core.ranking.rules import HIGH, Direction
-from vuswatch_core.ranking.sites import Mask, Sites, has_effect, in_order, is_candidate
+from vuswatch_core.ranking.sites import Mask, Sites, has_effect, in_order, is_candidate, is_conflicting
 from vuswatch_core.store.sql import Connection, queries, stream
 from vuswatch_core.text.citations import cited_in
 from vuswatch_study.training.split import position
@@ -55,7 +55,7 @@ class Cohort:
         return (self.new_release - self.old_release).days / 365.25
 
     def held_out(self) -> Mask:
-        """A quarter of the genes, the same in every release. No outlook is fitted on them."""
+        """A quarter of the genes, the same in every release. An outlook that is being tested is not fitted on them."""
         numbers = [number for gene, number in self.genes.items() if position(gene.upper()) < HELD_OUT_SHARE]
         return np.isin(self.sites["gene"], numbers)
 
@@ -68,8 +68,10 @@ class Cohort:
             signals = (_or_none(signal[self.members]) for signal in (self.votes[direction], self.points))
             keys = np.full(len(self.sites), _NONE)
             keys[self.members] = [
-                model.with_summaries(direction, base, vote=vote, points=points)
-                for base, vote, points in zip(bases, *signals, strict=True)
+                model.with_summaries(direction, base, conflicting=conflicting, vote=vote, points=points)
+                for base, conflicting, vote, points in zip(
+                    bases, is_conflicting(neighbours.own).tolist(), *signals, strict=True
+                )
             ]
             rankers[direction] = self.rankers[direction] | {name: keys}
         return replace(self, rankers=rankers)

@@ -30,22 +30,12 @@ _UNCHANGED_SAMPLE = 250_000
 """About this many of the VUS that were not reclassified stand for them all."""
 _PRIOR_EVENTS = 10
 """A multiplier's starting value counts for as much as this many reclassifications."""
-
-# Starting values, set by judgement. docs/outlook.md gives what little evidence there is for them.
-_VOTE: Steps = [(0, 1), (0.2, 1.5), (0.5, 2), (0.8, 3)]
-STARTING_MULTIPLIERS = {
-    Direction.PATHOGENIC: Multipliers(
-        calls=[(-1, 0.2), (0, 1), (1, 3), (2, 4)], vote=_VOTE, points=[(-1, 0.3), (0, 0.6), (2, 1), (4, 1.5), (5, 3)]
-    ),
-    Direction.BENIGN: Multipliers(
-        calls=[(-1, 0.2), (0, 1), (1, 1.2), (2, 2)], vote=_VOTE, points=[(-4, 0.5), (-3, 1), (1, 2)]
-    ),
-}
+_CEILING = 100
+"""No variant's odds are more than this many times the average for its status."""
 
 
-def fit(cohort: Cohort, fallback: OutlookModel) -> OutlookModel:
-    """On the genes that are not held out. A direction with too few reclassifications keeps that of `fallback`."""
-    candidates = cohort.members & ~cohort.held_out()
+def fit(cohort: Cohort, candidates: Mask, start: OutlookModel) -> OutlookModel:
+    """The multipliers move from those of `start`. A direction with too few reclassifications keeps all that it has."""
     became = {direction: int((candidates & (cohort.later == BECOMES[direction])).sum()) for direction in Direction}
     enough = [direction for direction in Direction if became[direction] >= FEWEST_RECLASSIFIED]
     if not enough:
@@ -58,8 +48,11 @@ def fit(cohort: Cohort, fallback: OutlookModel) -> OutlookModel:
     one_in = max(1, round(unchanged.sum() / _UNCHANGED_SAMPLE))
     chosen = candidates & (~unchanged | (cohort.sites["variation_id"] % one_in == 0))
     weights = np.where(unchanged[chosen], float(one_in), 1.0)
-    sides = {direction: fallback.side(direction) for direction in Direction}
-    sides |= {direction: _fit_side(cohort, direction, chosen, weights) for direction in enough}
+    sides = {direction: start.side(direction) for direction in Direction}
+    sides |= {
+        direction: _fit_side(cohort, direction, start.side(direction).multipliers, chosen, weights)
+        for direction in enough
+    }
     basis = Basis(
         old_release=cohort.old_release,
         new_release=cohort.new_release,
@@ -70,33 +63,48 @@ def fit(cohort: Cohort, fallback: OutlookModel) -> OutlookModel:
     return OutlookModel(fitted_on=basis, pathogenic=sides[Direction.PATHOGENIC], benign=sides[Direction.BENIGN])
 
 
-def _fit_side(cohort: Cohort, direction: Direction, chosen: Mask, weights: Floats) -> Side:
+def _fit_side(cohort: Cohort, direction: Direction, start: Multipliers, chosen: Mask, weights: Floats) -> Side:
     neighbours = Neighbours(cohort.sites, chosen)
     own, values, became = neighbours.own, features(neighbours), cohort.later[chosen] == BECOMES[direction]
-    steps = STARTING_MULTIPLIERS[direction].model_dump()
+    steps = start.model_dump()
     signals = {
         "calls": np.where(lean(own) == 0, np.nan, sign_of(direction) * lean(own)),
         "vote": cohort.votes[direction][chosen],
         "points": sign_of(direction) * cohort.points[chosen],
     }
 
-    def offsets() -> Floats:
+    def log_multipliers() -> Floats:
         logs = (np.where(np.isnan(signals[name]), 0, np.log(factors(steps[name], signals[name]))) for name in steps)
-        # Reclassifications are rare enough for their odds to grow in step with the time between the releases.
-        return np.asarray(sum(logs) + np.log(cohort.years))
+        return np.asarray(sum(logs))
 
+    def ceiling(among: Mask) -> float:
+        odds = ((weights * became)[among].sum() + 1) / ((weights * ~became)[among].sum() + 1) / cohort.years
+        return float(f"{_CEILING * odds:.2g}")
+
+    conflicting = is_conflicting(own)
+    ceilings = ceiling(~conflicting), ceiling(conflicting)
     toward, against = (Label.PATHOGENIC, Label.BENIGN)[:: sign_of(direction)]
-    fitted = regress(values, own, became, weights=weights, offsets=offsets(), toward=toward, against=against)
+    # Reclassifications are rare enough for their odds to grow in step with the time between the releases.
+    log_years = np.log(cohort.years)
+    fitted = regress(
+        values,
+        own,
+        became,
+        weights=weights,
+        offsets=log_multipliers() + log_years,
+        ceilings=np.take(ceilings, conflicting) * cohort.years,
+        toward=toward,
+        against=against,
+    )
     by_name = dict(zip(NAMES, map(tuple, (fitted.round(3) + 0.0).tolist()), strict=True))
-    log_odds = Side(multipliers=Multipliers(**steps), weights=by_name).log_odds(values, own)
+    side = Side(multipliers=start, ceilings=ceilings, weights=by_name)
     for name, signal in signals.items():
-        steps[name] = _moved(
-            steps[name], signal, observed=weights * became, expected=weights * expit(log_odds + offsets())
-        )
-    return Side(multipliers=Multipliers(**steps), weights=by_name)
+        expected = weights * expit(side.log_odds(values, own, log_multipliers()) + log_years)
+        steps[name] = moved(steps[name], signal, observed=weights * became, expected=expected)
+    return side.model_copy(update={"multipliers": Multipliers(**steps)})
 
 
-def _moved(steps: Steps, signal: Floats, *, observed: Floats, expected: Floats) -> Steps:
+def moved(steps: Steps, signal: Floats, *, observed: Floats, expected: Floats) -> Steps:
     """Each factor moves by its step's observed over expected reclassifications, shrunk, and kept in order."""
     known = ~np.isnan(signal)
     places = step_of(steps, signal[known])

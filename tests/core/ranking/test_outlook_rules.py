@@ -7,7 +7,7 @@ from vuswatch_core.clinvar.effects import Effect
 from vuswatch_core.errors import UserError
 from vuswatch_core.ranking.alleles import set_alleles
 from vuswatch_core.ranking.features import features, reason_codes
-from vuswatch_core.ranking.neighbours import Neighbours
+from vuswatch_core.ranking.neighbours import FAR, Neighbours
 from vuswatch_core.ranking.outlook_model import LADDER, SHIPPED, OutlookModel, shipped
 from vuswatch_core.ranking.outlook_reasons import GENE, RESIDUE, in_words
 from vuswatch_core.ranking.rules import Direction
@@ -35,6 +35,10 @@ def outlook(direction, *described):
     return LADDER[shipped().rungs(direction, features(neighbours), neighbours.own)].item()
 
 
+def raised(direction, base, *, conflicting=False, vote=None, points=None):
+    return shipped().with_summaries(direction, base, conflicting=conflicting, vote=vote, points=points)
+
+
 def reason(direction, *described):
     return in_words(direction, reason_codes(direction, neighbours_of_first(*described)).item())
 
@@ -52,8 +56,8 @@ any_site = st.builds(
 
 
 @settings(derandomize=True, max_examples=150, deadline=None)
-@given(st.lists(any_site, min_size=1, max_size=25), st.sampled_from([0, 2, 15, GENE, RESIDUE]))
-def test_counts_are_those_of_a_plain_loop(sites, distance):
+@given(st.lists(any_site, min_size=1, max_size=25), st.sampled_from([0, 2, 15, GENE, RESIDUE]), st.booleans())
+def test_counts_are_those_of_a_plain_loop(sites, distance, alike):
     own, *others = sites
 
     def is_near(other):
@@ -63,8 +67,17 @@ def test_counts_are_those_of_a_plain_loop(sites, distance):
         return distance == GENE or (placed and abs(own["position"] - other["position"]) <= distance)
 
     pathogenic = [other for other in others if other["status"] == Status.PATHOGENIC and other["effect"] != Effect.LARGE]
-    expected = [other for other in pathogenic if other["gene"] == own["gene"] != NO_GENE and is_near(other)]
-    assert neighbours_of_first(*sites).count("P/LP", distance).item() == len(expected)
+    in_gene = [other for other in pathogenic if other["gene"] == own["gene"] != NO_GENE]
+    alike = alike and distance != RESIDUE
+    expected = [other for other in in_gene if is_near(other) and (not alike or other["effect"] == own["effect"])]
+    assert neighbours_of_first(*sites).count("P/LP", distance, alike=alike).item() == len(expected)
+
+    neighbours = neighbours_of_first(own | {"status": Status.UNCERTAIN}, *others)
+    offsets = [other["position"] - own["position"] for other in in_gene if other["position"] and own["position"]]
+    assert neighbours.distance_to("P/LP").item() == min(map(abs, offsets), default=FAR)
+    assert neighbours.on_each_side("P/LP").item() == min(
+        sum(side * offset > 0 for offset in offsets) for side in (-1, 1)
+    )
 
 
 def test_the_nearer_a_pathogenic_missense_variant_the_higher_the_outlook():
@@ -76,7 +89,11 @@ def test_the_nearer_a_pathogenic_missense_variant_the_higher_the_outlook():
 
 def test_a_truncating_variant_follows_its_genes_record():
     record = [site(5000 + 100 * number, effect=Effect.TRUNCATING) for number in range(12)]
-    assert outlook(UP, NONSENSE_VUS, *record) > 4 * outlook(UP, NONSENSE_VUS)
+    spread = [site(10_000 * number, effect=Effect.TRUNCATING) for number in range(1, 13)]
+    usual = [site(700 + 20 * number, Status.UNCERTAIN) for number in range(60)]
+    assert outlook(UP, NONSENSE_VUS, *usual, *record) > 4 * outlook(UP, NONSENSE_VUS, *usual)
+    among, beyond = (outlook(UP, NONSENSE_VUS | {"position": 100 * place}, *spread) for place in (650, 1350))
+    assert among > beyond
 
 
 def test_calls_votes_and_points_move_the_odds_their_own_way():
@@ -84,10 +101,21 @@ def test_calls_votes_and_points_move_the_odds_their_own_way():
         leaning = [(0, 1, 2), (0, 1, 0), (2, 1, 0)][::sign]
         low, plain, high = (outlook(direction, VUS | {"calls": calls, "stars": 0}, site(1000)) for calls in leaning)
         assert low < plain < high
-        by_vote = [shipped().with_summaries(direction, 0.01, vote=vote, points=None) for vote in (None, 0.01, 0.6, 0.9)]
-        assert by_vote == [0.01, 0.01, 0.02, 0.029]
-        by_points = [shipped().with_summaries(direction, 0.01, vote=None, points=sign * n) for n in range(-8, 9)]
+        by_vote = [raised(direction, 0.01, vote=vote) for vote in (None, 0.01, 0.6, 0.9)]
+        assert by_vote[0] == by_vote[1] == 0.01 < by_vote[2] < by_vote[3]
+        by_points = [raised(direction, 0.01, points=sign * points) for points in range(-8, 9)]
         assert by_points == sorted(by_points) and by_points[0] < 0.01 < by_points[-1]
+
+
+def test_no_case_takes_an_outlook_far_past_its_ceiling():
+    crowd = [site(1000 + offset, effect=Effect.TRUNCATING) for offset in range(-300, 300)]
+    highest = outlook(UP, NONSENSE_VUS | {"stars": 0}, *crowd)
+    assert 0.05 < highest <= raised(UP, highest, vote=0.99, points=12) < 0.14
+    assert raised(UP, highest, conflicting=True, points=12) > 0.3
+    assert raised(UP, 0.0001, points=9) > 0.002
+    for points in (-2, 8):
+        along_ladder = [raised(UP, base, points=points) for base in LADDER.tolist()]
+        assert along_ladder == sorted(along_ladder)
 
 
 @pytest.mark.parametrize(
@@ -145,7 +173,7 @@ def test_places(place, position, effect, change):
 
 def test_a_model_file_reads_back_and_a_damaged_one_is_refused(tmp_path):
     assert shipped().text() == SHIPPED.read_text()
-    for old, new, message in (("always", "often", "features are not"), ("[0.8, 3.0]", "[0.8, 1.0]", "must not fall")):
+    for old, new, message in (("always", "often", "features are not"), ("[0.0, 1.0]", "[0.0, 9.0]", "must not fall")):
         (path := tmp_path / "model.json").write_text(shipped().text().replace(old, new))
         with pytest.raises(UserError, match=message):
             OutlookModel.read(path)

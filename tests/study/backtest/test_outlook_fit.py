@@ -47,7 +47,7 @@ def test_a_fit_learns_from_the_releases_and_the_store_uses_it(tmp_path, db, cli)
     fitted, before = (rows["pathogenic", "VUS", "10%", ranker] for ranker in ("fitted outlook", "outlook"))
     assert before["auroc"] < 0.5 < fitted["auroc_low"] < fitted["auroc"] < fitted["auroc_high"]
     held_out = sum(position(f"GENE{number}") < HELD_OUT_SHARE for number in range(60))
-    assert (fitted["candidates"], result["fitted"]["candidates"]) == (30 * held_out, 30 * (60 - held_out))
+    assert (fitted["candidates"], result["fitted"]["candidates"]) == (30 * held_out, 30 * 60)
     bands = [row for row in result["calibration"] if (row["direction"], row["group"]) == ("pathogenic", "VUS")]
     assert sum(row["observed"] for row in bands) == fitted["reclassified"]
     # The fit never saw that the held-out genes are spared half of their upgrades.
@@ -55,6 +55,18 @@ def test_a_fit_learns_from_the_releases_and_the_store_uses_it(tmp_path, db, cli)
     model = outlooks.model_in_use(db)
     assert model.pathogenic.weights["is synonymous"] != shipped().pathogenic.weights["is synonymous"]
     assert model.benign == shipped().benign
+
+
+def test_a_fit_without_the_held_out_genes_can_be_tested_again(tmp_path, cli):
+    arguments, saved = (
+        ("backtest", *releases(tmp_path, 30), "--no-score", "--held-out", "--json"),
+        tmp_path / "fit.json",
+    )
+    fitting, again = (
+        json.loads(cli(*arguments, *more).stdout) for more in (("--fit", "--save", saved), ("--outlook", saved))
+    )
+    assert fitting["fitted"]["candidates"] + sum(fitting["became"].values()) == 30 * 30
+    assert (again["rows"], again["calibration"]) == (fitting["rows"], fitting["calibration"])
 
 
 def test_too_few_reclassifications_are_not_fitted(tmp_path):
@@ -81,7 +93,6 @@ def test_multipliers_move_towards_the_outcomes_but_stay_shrunk_and_in_order():
         points=points,
         later=np.where(upgraded, Status.PATHOGENIC, Status.UNCERTAIN),
     )
-    fitted = fit(cohort, shipped()).pathogenic.multipliers
-    by_vote, by_points = dict(fitted.vote), dict(fitted.points)
-    assert 5 < by_vote[0.8] / by_vote[0] < 20
-    assert 1 <= by_points[5] / by_points[0] < 3
+    before, after = (model.pathogenic.multipliers for model in (shipped(), fit(cohort, cohort.members, shipped())))
+    assert dict(before.vote)[0.8] * 2 < dict(after.vote)[0.8] / dict(after.vote)[0] < 20
+    assert 1 <= dict(after.points)[5] / dict(after.points)[0] < dict(before.points)[5] / dict(before.points)[0] / 3

@@ -31,7 +31,7 @@ def backtest(
     variants: Annotated[Path | None, typer.Option(help="The variant_summary, if OLD is a submission_summary.")] = None,
     score: Annotated[bool, typer.Option("--score/--no-score", help="With --no-score no summary is read.")] = True,
     held_out: Annotated[
-        bool, typer.Option("--held-out", help="Measure only the quarter of the genes that no outlook is fitted on.")
+        bool, typer.Option("--held-out", help="Measure a fixed quarter of the genes, and fit nothing on them.")
     ] = False,
     fit: Annotated[
         bool, typer.Option("--fit", help="Fit the outlook to these releases, and use it in your store.")
@@ -40,12 +40,17 @@ def backtest(
         Path | None,
         typer.Option(dir_okay=False, help="With --fit: write the outlook here, and leave your store alone."),
     ] = None,
+    other: Annotated[
+        Path | None, typer.Option("--outlook", dir_okay=False, help="Also measure this outlook, from --fit --save.")
+    ] = None,
     form: FormatOption = Format.TABLE,
     as_json: JsonOption = False,
 ) -> None:
     """Rank an old release's VUS, and count how many of the top were reclassified. Only --fit touches your store."""
     if save and not (fit and save.parent.is_dir()):
         raise UserError(f"there is no folder {save.parent}" if fit else "--save goes with --fit")
+    if other and fit:
+        raise UserError("give --outlook or --fit, not both")
     logs.configure(quiet=True)
     result = backtesting.backtest(
         backtesting.Release(
@@ -56,6 +61,7 @@ def backtest(
         Scoring(model=model, filter=text_filter, score=score),
         held_out=held_out,
         fit=fit,
+        other=OutlookModel.read(other) if other else None,
     )
     _print(result, form, as_json=as_json)
     if result.fitted and save:
