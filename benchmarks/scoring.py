@@ -151,9 +151,8 @@ def report(runs: dict[str, Timed]) -> None:
 
     ours = runs[STARTED]
     exact = np.abs(np.log(ours.scores / expected)).max(1) < 1e-3
-    print(
-        f"\nThe model is 95% sure of {(expected.max(1) > 0.95).mean():.0%}. {exact.mean():.0%} got their score in fp32."
-    )
+    print(f"\nThe model is 95% sure of {(expected.max(1) > 0.95).mean():.0%}.")
+    print(f"About {exact.mean():.0%} were scored again in fp32.")
     ratio, turns = sum(peer.seconds) / sum(ours.seconds), np.divide(peer.seconds, ours.seconds).round(2).tolist()
     print(f"The strongest peer within {TOLERANCE} of fp32 is {strongest}. Once started, the turns' ratios are {turns}.")
     print(f"The target of {TARGET}x is {'met' if ratio >= TARGET else 'missed'}.")
