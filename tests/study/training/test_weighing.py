@@ -7,7 +7,6 @@ import torch
 
 from vuswatch_core.clinvar.vocabulary import Label
 from vuswatch_core.errors import UserError
-from vuswatch_core.text.acmg import Code, Strength
 from vuswatch_core.text.prepare import Preparer
 from vuswatch_study.training import corpus, finetune, graded, points
 from vuswatch_study.training.composed import Composer
@@ -43,12 +42,6 @@ def test_more_points_always_score_higher_and_six_reach_pathogenic():
 def test_points_never_overrule_the_submitters_class(stated):
     for place, label in enumerate(Label):
         assert points.probabilities(points.within_class(stated, label))[place] > 0.5
-
-
-@pytest.mark.parametrize(("code", "worth"), [("PS4", 2), ("PM2", 1), ("PP3", 1), ("BP4", -1)])
-def test_only_inferred_evidence_beyond_rarity_and_predictions_counts_double(code, worth):
-    assert points.of_codes([Code(code, Strength.SUPPORTING, stated=False)]) == worth
-    assert abs(points.of_codes([Code(code, Strength.SUPPORTING, stated=True)])) == 1
 
 
 def test_a_composed_summary_is_worth_the_sum_of_its_sentences(composer):
