@@ -193,7 +193,7 @@ def _update_panels_jobs_and_ranks(
     if large := counts.staged > counts.stored / 5:
         # Without this, the queries below and the next command's would be planned for tables of the former size.
         script(connection, _SQL["analyze"])
-    on_release(connection, release_id)
+    on_release(connection, release_id, variants)
     scope.enqueue_and_promote(connection, variants, backfill=backfill)
     outlooks.follow(connection, variants, former_genes)
     rerank_all_models(connection, variants)

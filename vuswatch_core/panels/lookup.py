@@ -1,5 +1,6 @@
 """Fetches the few stored variants that a part of a name could be. `clinvar.name_index` explains the keys."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -54,6 +55,18 @@ class Lookup:
             rows = self._connection.execute(_SQL["variants"], [sorted(unfetched)])
             self._variants |= {row["variation_id"]: KnownVariant(row) for row in rows}
         return [[self._variants[variation_id] for variation_id in sorted(answer)] for answer in answers]
+
+    def could_find(self, questions: Sequence[Question], variation_ids: Sequence[int]) -> list[bool]:
+        """For each question, whether its answer may hold one of these variants. This asks no index of names."""
+        holders: defaultdict[int, set[int]] = defaultdict(set)
+        for row in self._connection.execute(_SQL["keys"], [variation_ids], binary=True):
+            for key in row["name_keys"]:
+                holders[key].add(row["variation_id"])
+        return [
+            (isinstance(question.part, Identifier) and question.part.registry in _FOLLOWED)
+            or any(not holders[probe.keys[0]].isdisjoint(holders[probe.keys[1]]) for probe in _probes(question))
+            for question in questions
+        ]
 
     def _probe(self, probes: list[_Probe]) -> dict[_Probe, list[int]]:
         found: dict[_Probe, list[int]] = {probe: [] for probe in probes}

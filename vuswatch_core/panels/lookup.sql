@@ -62,3 +62,6 @@ select variation_id, name, gene, coalesce(genes, '{}') as genes, spanned_genes, 
        case when withdrawn then heir(variation_id) else variation_id end as heir
 from unnest(%s::integer[]) wanted (variation_id)
 left join lateral (select * from known_variant k where k.variation_id = wanted.variation_id limit 1) known using (variation_id);
+
+-- name: keys
+select variation_id, name_keys from known_variant where variation_id = any(%b::integer[]) and name_keys is not null;

@@ -10,27 +10,35 @@ from vuswatch_core.clinvar.names import parse
 from vuswatch_core.panels.entries import Kind
 from vuswatch_core.panels.gene_resolver import clinvar_symbols, resolve_genes
 from vuswatch_core.panels.outcome import Outcome
-from vuswatch_core.panels.resolver import resolve
+from vuswatch_core.panels.resolver import NOT_LISTED, out_of_reach, resolve
+from vuswatch_core.store.selection import Selection
 from vuswatch_core.store.sql import Connection, Row, queries, script
 
 _SQL = queries(__file__)
+_FEW = 100_000
+"""If a release changes more variants than this, every entry is resolved again."""
 _MOST_SUGGESTED = 300
 _MOST_IN_A_NOTICE = 10
 
 
-def on_release(connection: Connection, release_id: int) -> None:
+def on_release(connection: Connection, release_id: int, changed: Selection) -> None:
     """Match every panel again, in the release's transaction: variants appear and merge, and genes get renamed."""
     connection.execute(_SQL["file_pending_keys"])
     if panels := [row["id"] for row in connection.execute(_SQL["panels"])]:
-        match(connection, panels, release_id)
+        ids = [row["variation_id"] for row in connection.execute(f"{changed.query} limit {_FEW}", changed.parameters)]
+        match(connection, panels, release_id, ids if len(ids) < _FEW else None)
 
 
-def match(connection: Connection, panels: list[int], release_id: int | None = None) -> None:
-    """The caller holds Lock.CONTENT."""
+def match(
+    connection: Connection, panels: list[int], release_id: int | None = None, changed_ids: list[int] | None = None
+) -> None:
+    """`changed_ids` are all the variants that changed since the last match. The caller holds Lock.CONTENT."""
     values = {"panels": panels}
     entries = connection.execute(_SQL["entries"], values).fetchall()
     listed_genes = [row for row in entries if row["kind"] == Kind.GENE]
     variants = [row for row in entries if row["kind"] != Kind.GENE]
+    if changed_ids is not None:
+        variants = _may_have_moved(connection, variants, changed_ids)
     matched = [*_match_genes(connection, listed_genes, release_id), *_match_variants(connection, variants)]
     changed = [(old, new) for old, new in matched if new != old]
     connection.execute(_SQL["save_matches"], [Jsonb([new for _, new in changed])])
@@ -39,6 +47,18 @@ def match(connection: Connection, panels: list[int], release_id: int | None = No
     for statements in ("follow_merges", "watch", "match_organisations"):
         script(connection, _SQL[statements], values)
     _suggest(connection, panels)
+
+
+def _may_have_moved(connection: Connection, entries: list[Row], changed_ids: list[int]) -> list[Row]:
+    """A plain match or miss stands, unless it matched a changed variant or now leads to one."""
+    changed = set(changed_ids)
+
+    def is_plain(entry: Row) -> bool:
+        ids = entry["variation_ids"]
+        return entry["note"] == NOT_LISTED or (not entry["note"] and len(ids) == 1 and ids[0] not in changed)
+
+    standing = out_of_reach(connection, [entry["text"] for entry in entries if is_plain(entry)], changed_ids)
+    return [entry for entry in entries if not (is_plain(entry) and entry["text"] in standing)]
 
 
 def _match_genes(connection: Connection, entries: list[Row], release_id: int | None) -> Iterator[tuple[Row, Row]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 
 from vuswatch_core.clinvar import genes, name_index
 from vuswatch_core.clinvar.genome import Allele
@@ -14,7 +15,7 @@ from vuswatch_core.panels.outcome import Outcome
 from vuswatch_core.store.sql import Connection
 
 _MOST_NAMED = 5
-_NOT_LISTED = "ClinVar, as loaded, has no variant under this name"
+NOT_LISTED = "ClinVar, as loaded, has no variant under this name"
 _FEWER_NAMES = {
     "table": "The tables give each variant's name on one transcript only; ClinVar's XML has the others",
     "unread": "The next `vuswatch update` reads the names that this store lacks",
@@ -34,10 +35,7 @@ class Resolution:
 
 def resolve(connection: Connection, texts: Sequence[str]) -> list[Resolution]:
     """One for each text, in their order. It takes a handful of queries however many there are."""
-    names = {text: parse(text) for text in texts}
-    resolved_genes = resolve_genes(connection, [name.gene for name in names.values() if name.gene])
-    cases = {text: _Case(name, resolved_genes.get((name.gene or "").upper())) for text, name in names.items()}
-    lookup = Lookup(connection)
+    lookup, cases = Lookup(connection), _cases(connection, texts)
     open_cases = list(cases.values())
     while questions := [(case, part) for case in open_cases for part in case.next_parts()]:
         answers = lookup.answer([Question(case.name, part, case.symbols) for case, part in questions])
@@ -46,6 +44,22 @@ def resolve(connection: Connection, texts: Sequence[str]) -> list[Resolution]:
         open_cases = list(dict.fromkeys(case for case, _ in questions))
     resolutions = {text: case.conclude(lookup) for text, case in cases.items()}
     return [resolutions[text] for text in texts]
+
+
+def out_of_reach(connection: Connection, texts: Iterable[str], variation_ids: Sequence[int]) -> set[str]:
+    """The texts of which no part leads to any of these variants, and whose gene needs no explaining."""
+    lookup, cases = Lookup(connection), _cases(connection, texts)
+    asked = [(text, part) for text, case in cases.items() for part in case.name.parts or (None,)]
+    questions = [Question(cases[text].name, part, cases[text].symbols) for text, part in asked]
+    reached = {text for text, _ in compress(asked, lookup.could_find(questions, variation_ids))}
+    plain = {text for text, case in cases.items() if not (case.gene and case.gene.note)}
+    return set() if lookup.lacks_names else plain - reached
+
+
+def _cases(connection: Connection, texts: Iterable[str]) -> dict[str, "_Case"]:
+    names = {text: parse(text) for text in texts}
+    resolved_genes = resolve_genes(connection, [name.gene for name in names.values() if name.gene])
+    return {text: _Case(name, resolved_genes.get((name.gene or "").upper())) for text, name in names.items()}
 
 
 def find(connection: Connection, text: str) -> tuple[int, str | None]:
@@ -197,7 +211,7 @@ class _Case:
             accession, owner = owners.popitem()
             note = f"its parts contradict each other: {accession} is {owner}'s, not {self.name.gene}'s"
             return Resolution(outcome=Outcome.NOT_UNDERSTOOD, note=note)
-        note = _NOT_LISTED
+        note = NOT_LISTED
         if self.gene and self.gene.outcome is not Outcome.MATCHED:
             note += f". As for {self.name.gene}: {self.gene.note}"
         elif any(str(in_refseq(change)).startswith("ENS") for change in changes):

@@ -1,6 +1,7 @@
 """Names against a small release of made-up variants, as lists and `show` resolve them."""
 
 import json
+import random
 from datetime import date
 from xml.sax.saxutils import escape, quoteattr
 
@@ -12,7 +13,7 @@ from tests.support.releases import sub, table
 from vuswatch_core import files
 from vuswatch_core.alerts import digests
 from vuswatch_core.errors import UserError
-from vuswatch_core.panels import editing, lists
+from vuswatch_core.panels import editing, lists, matching
 from vuswatch_core.panels.editing import Edit
 from vuswatch_core.panels.entries import Holds, entry
 from vuswatch_core.panels.gene_resolver import known_genes
@@ -225,6 +226,27 @@ def test_a_watch_lasts_through_what_clinvar_does_next(store, db, tmp_path):
     load(store, tmp_path, 15, later | {4: RECORDS[4]})
     assert not db.execute("select from withdrawn_variant").rowcount
     assert "NEW1" not in notes(db)
+
+
+def test_a_release_leaves_no_entry_that_matching_afresh_would_change(store, db, tmp_path):
+    def entries():
+        return db.execute("select * from panel_entry order by kind, key").fetchall()
+
+    names = [name for listed in FOUND.values() for name in listed.split("|")] + [*NOTED, *NOT_MATCHED]
+    chance = random.Random(3)
+    twins = {12: record(12, "NM_1.2(ABC1):c.202A>C", rs="71"), 13: record(13, "NM_1.2(ABC1):c.100C>A", rs="70")}
+    load(store, tmp_path, 1, {3: RECORDS[3]})
+    panel = editing.save(db, "p", Edit([entry(name) for name in names]), create=True)
+    for day in range(2, 12):
+        records = {number: xml for number, xml in (RECORDS | twins).items() if chance.random() < 0.75}
+        if day % 4 == 0:
+            records = {
+                number: xml.replace("NM_2.1", "NM_9.1").replace("GBA1", "NEW1") for number, xml in records.items()
+            }
+        load(store, tmp_path, day, records)
+        after_release = entries()
+        matching.match(db, [panel.id])
+        assert entries() == after_release, day
 
 
 def test_a_store_from_before_names_were_kept_still_resolves(store, db, tmp_path):
