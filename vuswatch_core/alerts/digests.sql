@@ -38,7 +38,8 @@ from (
     join variant v using (variation_id)
     where job.model_id = (select id from active_model) and job.state = %(state)s
       and (job.priority <= %(watched_vus_of_backfill)s or %(state)s = 'failed') and s.label = 'VUS'
-      and (listed_genes(v.genes) && array(select gene from watched_gene where panel_id = %(panel)s)
+      and ((select bool_or(listed in (select gene from watched_gene where panel_id = %(panel)s))
+            from unnest(listed_genes(v.genes)) listed)
            or variation_id in (select variation_id from watched_variant where panel_id = %(panel)s))
     limit case when %(state)s = 'pending' then 1 end
 ) found;
@@ -64,9 +65,9 @@ select count(*) filter (where tier > 0) as high, count(*) filter (where tier = 2
 from (
     select tier(standing, votes[2], %(threshold)s::real), reasons
     from priority
-    where direction = 'pathogenic'
-      and (gene_set = any(array(select gene_set from gene_set join watched_gene using (gene) where panel_id = %(panel)s))
-           or variation_id = any(array(select variation_id from watched_variant where panel_id = %(panel)s)))
+    where direction = 'pathogenic' and (standing >= %(threshold)s::real or reasons <> '{}')
+      and (gene_set in (select gene_set from gene_set join watched_gene using (gene) where panel_id = %(panel)s)
+           or variation_id in (select variation_id from watched_variant where panel_id = %(panel)s))
 ) queue;
 
 -- name: lost_genes

@@ -118,7 +118,8 @@ def _apply(
     of_list = edit.entries is not None or edit.add or edit.drop
     rows = entries(connection, panel) if of_list else []
     saved = editing.save(connection, panel.name, edit)
-    scope.refresh(connection)
+    if of_list:
+        scope.refresh(connection)
     lines = list_changes(rows, entries(connection, saved), _NAMED_IN_TRAIL) if of_list else []
     former = {rule: getattr(panel, rule) for rule in _RULES if getattr(panel, rule) != getattr(saved, rule)}
     if not lines and not former:
