@@ -50,6 +50,8 @@ FILTERS = (
     "consequence=nonsense",
     "status=conflicting",
     "stars=3",
+    "stars=3&sort=outlook",
+    "status=conflicting&sort=outlook",
     "reason=pathogenic_call",
     "reason=expert_call_old",
     "lof=hide",

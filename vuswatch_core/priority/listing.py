@@ -24,8 +24,8 @@ from vuswatch_core.store.sql import Connection, Row, one, queries, stream
 
 _SQL = queries(__file__)
 Item = TypeVar("Item")
-FEW_ROWS = 6_000
-"""Up to about this many rows are counted and sorted for a page."""
+FEW_ROWS = 3_000
+"""If the planner expects fewer rows than this, they are counted and sorted. There can be three times as many."""
 _BATCH = 5_000
 _SAMPLE_ROWS = 50_000
 
@@ -64,7 +64,7 @@ def _parameters(connection: Connection, filters: Filters, view: View) -> Row:
     """The values of the `passing` query. A filter that is null is not applied."""
     genes = known_genes(connection, filters.gene)
     unassigned = view.assignee == "nobody"
-    parameters = {name: value or None for name, value in filters.model_dump().items()} | {
+    parameters: Row = {name: value or None for name, value in filters.model_dump().items()} | {
         "gene": genes,
         "points": filters.points,
         "panel": view.panel_id,
@@ -74,6 +74,7 @@ def _parameters(connection: Connection, filters: Filters, view: View) -> Row:
         "unassigned": unassigned,
         "flagged_from": filters.flagged_since,
         "every_reason": list(REASONS),
+        "with_vote_or_reason": False,
         "with_decided": view.with_decided and view.state is DecisionState.ALL,
     }
     if view.scores_as_shown:
@@ -85,6 +86,8 @@ def _parameters(connection: Connection, filters: Filters, view: View) -> Row:
     parameters |= one(connection, _SQL["gene_sets"], parameters) | {"hidden_variants": []}
     if view.panel_id:
         parameters |= one(connection, _SQL["watched"], parameters)
+        if genes and set(parameters["gene_sets"]) <= set(parameters["watched_gene_sets"]):
+            parameters["watched_gene_sets"] = None  # it adds nothing, and would mislead the planner
     if parameters["assignee"] or view.state not in (DecisionState.OPEN, DecisionState.ALL):
         parameters |= one(connection, _SQL["decided"], parameters) | {"watched_gene_sets": None}
     return parameters | {"named_genes": genes or parameters["named_genes"]}
@@ -152,11 +155,24 @@ def _sections(connection: Connection, sort: Sort, threshold: float) -> list[Row]
             return [{"section": "named_genes"}, {"section": "other_genes"}]
 
 
+def _least_outlook(connection: Connection, parameters: Row) -> float | None:
+    """An outlook that enough rows reach to fill the limit.
+
+    Without it, a filter that passes only rows of `ranking` would have all of `candidate` searched for one more.
+    """
+    rows = connection.execute(_SQL["passing"], parameters | {"with_vote_or_reason": True}, prepare=False).fetchall()
+    reached: float | None = rows[-1]["outlook"] if len(rows) == parameters["limit"] else None
+    return reached or parameters["outlook"]
+
+
 def _first_ids(connection: Connection, parameters: Row, wanted: int) -> list[int]:
     ids: list[int] = []
     for section in _sections(connection, parameters["sort"], parameters["threshold"]):
         if len(ids) < wanted:
-            ids += _ids(connection, "passing", parameters | section | {"limit": wanted - len(ids)})
+            asked = parameters | section | {"limit": wanted - len(ids)}
+            if asked["sort"] is Sort.OUTLOOK and asked["scored"] is None:
+                asked["outlook"] = _least_outlook(connection, asked)
+            ids += _ids(connection, "passing", asked)
     return ids
 
 
@@ -246,7 +262,6 @@ def histogram(connection: Connection, filters: Filters, view: View, bins: int) -
     parameters = _parameters(connection, genes_only, View(panel_id=view.panel_id))
     stored = one(connection, _SQL["table_size"])["rows"]
     share = 1 if _few_pass(connection, parameters) else _SAMPLE_ROWS / max(stored, _SAMPLE_ROWS)
-    counting = _SQL["histogram_of_sample" if share < 1 else "histogram"]
-    counted = connection.execute(counting, parameters | {"bins": bins, "percent": 100 * share}, prepare=False)
+    counted = connection.execute(_SQL["histogram"], parameters | {"bins": bins, "percent": 100 * share}, prepare=False)
     found = {row["bin"]: row["variants"] for row in counted}
     return [round(found.get(place, 0) / share) for place in range(bins)], share < 1

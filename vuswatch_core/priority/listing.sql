@@ -41,7 +41,7 @@ select set_config('cpu_tuple_cost', '0.2', true), set_config('max_parallel_worke
 -- name: passing
 -- The rows that pass the filters, within one section of the order (or in all, if the section is null).
 -- PostgreSQL plans it for the values given, and so drops each condition, order and join that they don't ask for.
-select p.variation_id, p.score
+select p.variation_id, p.outlook
 from priority p
 left join active_pooled w on w.variation_id = p.variation_id,
 lateral (select case %(direction)s when 'pathogenic' then w.pooled_score else w.pooled_benign end as score) pooled,
@@ -53,7 +53,8 @@ lateral (
 where direction = %(direction)s
   and (%(gene_sets)s::text[] is null or gene_set = any(%(gene_sets)s))
   and (%(decided_variants)s::integer[] is null or p.variation_id = any(%(decided_variants)s))
-  and (%(watched_gene_sets)s::text[] is null
+  -- A panel watches the genes that it names. Told so twice, the planner would expect far too few rows.
+  and (%(watched_gene_sets)s::text[] is null or %(section)s::text is not distinct from 'named_genes' and %(gene_sets)s is null
        or gene_set = any(%(watched_gene_sets)s)
        or %(watched_variants)s::integer[] <> '{}' and p.variation_id = any(%(watched_variants)s))
   and p.variation_id <> all(%(hidden_variants)s::integer[])
@@ -82,6 +83,7 @@ where direction = %(direction)s
            when %(reason)s = 'expert_call_old' then expert_date is not null and %(reason)s = any(reasons)
            else stored_reasons @> array[%(reason)s] end
   and case %(scored)s::boolean when true then p.score is not null when false then p.score is null else true end
+  and (not %(with_vote_or_reason)s or votes <> '{}' or stored_reasons <> '{}' or expert_date is not null)
   and (%(changed_on)s::date is null or evidence_changed = %(changed_on)s)
   and (%(with_stars)s::smallint is null or stars = %(with_stars)s::smallint)
   and case %(section)s::text
@@ -174,17 +176,13 @@ order by place;
 select * from scored_submission where variation_id = %s;
 
 -- name: histogram
+-- The whole table's branch can use the indexes. PostgreSQL drops the branch that is not asked for.
 select least(floor(score::numeric * %(bins)s), %(bins)s - 1)::integer as bin, count(*) as variants
-from ranking
-where model_id = %(model)s and direction = %(direction)s and score is not null
-  and (%(gene_sets)s::text[] is null or gene_set = any(%(gene_sets)s))
-  and (%(watched_gene_sets)s::text[] is null
-       or gene_set = any(%(watched_gene_sets)s) or variation_id = any(%(watched_variants)s::integer[]))
-group by bin;
-
--- name: histogram_of_sample
-select least(floor(score::numeric * %(bins)s), %(bins)s - 1)::integer as bin, count(*) as variants
-from ranking tablesample system (%(percent)s) repeatable (0)
+from (
+    select * from ranking where %(percent)s::real = 100
+    union all
+    select * from ranking tablesample system (%(percent)s) repeatable (0) where %(percent)s::real < 100
+) ranking
 where model_id = %(model)s and direction = %(direction)s and score is not null
   and (%(gene_sets)s::text[] is null or gene_set = any(%(gene_sets)s))
   and (%(watched_gene_sets)s::text[] is null

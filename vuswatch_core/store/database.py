@@ -45,6 +45,8 @@ def configure(connection: Connection) -> None:
         # Compiling costs our queries more than it saves. Cursors are read to their end. A plan that was made for
         # an empty table must not be kept while a backfill fills it.
         "set jit = off; set cursor_tuple_fraction = 1; set plan_cache_mode = force_custom_plan;"
+        # With the default of 4 MB, a bitmap of a large table forgets its rows and keeps only their pages.
+        "set work_mem = '32MB';"
         # A killed client must not go on holding its locks.
         "set client_connection_check_interval = '2s'; set tcp_keepalives_idle = 10"
     )

@@ -119,6 +119,8 @@ create table submission (
     primary key (scv)
 );
 create index on submission (variation_id);
+-- Sampling takes a variant to have twenty submissions, not one or two, and the planner then reads whole tables for a week.
+alter table submission alter variation_id set (n_distinct = -0.6);
 create index submission_replaces on submission using gin (replaces) where replaces <> '{}';
 
 -- What a submission reports outside its prose, as `Submission.observations` describes.
@@ -343,7 +345,7 @@ create table ranking (
     points_towards smallint,    -- the same, with the sign turned in the benign direction, so that one index orders both
     primary key (variation_id, model_id, direction)
 );
-create index ranking_gene_set on ranking (gene_set);
+create index ranking_gene_set on ranking (gene_set, model_id, direction);
 
 -- The sets in `ranking` and `candidate` that hold each gene, so that one index finds a variant by any of its genes.
 create table gene_set (
@@ -357,11 +359,13 @@ create index ranking_by_outlook on ranking (model_id, direction, outlook desc nu
 create index ranking_by_points on ranking (model_id, direction, points_towards desc, score desc nulls last)
     where points_towards is not null;
 create index ranking_by_score on ranking (model_id, direction, score desc nulls last, variation_id);
-create index ranking_by_newest on ranking (model_id, direction, first_flagged desc nulls last, score desc nulls last);
-create index ranking_by_oldest on ranking (model_id, direction, first_flagged, score desc nulls last);
-create index ranking_by_changed on ranking (model_id, direction, evidence_changed desc nulls last, score desc nulls last);
-create index ranking_by_stars on ranking (model_id, direction, stars desc, score desc nulls last);
-create index ranking_by_gene on ranking (gene, model_id, direction, score desc nulls last);
+create index ranking_by_newest on ranking (model_id, direction, first_flagged desc nulls last, score desc nulls last)
+    where first_flagged is not null;
+create index ranking_by_oldest on ranking (model_id, direction, first_flagged, score desc nulls last)
+    where first_flagged is not null;
+create index ranking_gene on ranking (gene, model_id, direction);
+create index on ranking (model_id, direction, evidence_changed);
+create index on ranking (model_id, direction, stars) where stars <> 1;
 
 -- For the queue's filters. Most of these index only the unusual rows.
 create index on ranking (model_id, direction, (votes[2])) where votes[2] is not null;
