@@ -32,6 +32,7 @@ union select variation_id from staged_variant
 union select variation_id from gone
 union select variation_id from former
 union select variation_id from submission_part join affected_submission using (scv);
+create unique index on touched (variation_id);
 analyze touched;
 
 create temp table affected_variant on commit drop as select variation_id from variant join touched using (variation_id);

@@ -9,7 +9,6 @@ from vuswatch_core.store.sql import Connection, one, queries, script
 
 _SQL = queries(__file__)
 Genes = frozenset[str] | Literal["all"]
-WATCHED = Selection(_SQL["watched"])
 
 
 def enqueue(connection: Connection, variants: Selection, *, backfill: bool) -> None:
@@ -28,7 +27,8 @@ def enqueue_and_promote(connection: Connection, variants: Selection, *, backfill
 
 def refresh(connection: Connection) -> None:
     """After a change in what panels watch: score it, and move its waiting VUS ahead."""
-    enqueue_and_promote(connection, WATCHED, backfill=True)
+    script(connection, _SQL["list_watched"])
+    enqueue_and_promote(connection, Selection("select variation_id from watched"), backfill=True)
 
 
 def stored(connection: Connection) -> list[str] | None:
@@ -43,5 +43,5 @@ def limit_to(connection: Connection, genes: Genes) -> None:
     if symbols != stored(connection):
         connection.execute("update scope set genes = %s", [symbols])
         if symbols is not None:
-            connection.execute(_SQL["withdraw_unwanted"].format(watched=WATCHED.query))
+            script(connection, _SQL["list_watched"] + _SQL["withdraw_unwanted"])
         enqueue(connection, EVERY_VARIANT, backfill=True)

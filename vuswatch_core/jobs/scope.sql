@@ -1,10 +1,15 @@
--- name: watched
+-- name: list_watched
+-- As a table with an index and statistics. The planner would otherwise work it out again for each waiting summary.
 -- Gene by gene: `genes && list` would compare every variant that it finds with every gene of the list.
+drop table if exists pg_temp.watched;
+create temp table watched on commit drop as
 select variation_id
 from (select distinct gene from watched_gene) watched,
 lateral (select variation_id from variant where listed_genes(genes) && array[watched.gene] offset 0) in_gene
 union
-select variation_id from watched_variant
+select variation_id from watched_variant;
+create unique index on watched (variation_id);
+analyze watched;
 
 -- name: enqueue
 with due as (
@@ -61,5 +66,5 @@ where status = 'pending'
 delete from outcome o
 using submission s join variant v using (variation_id)
 where o.scv = s.scv and o.job_id is not null
-  and not listed_genes(v.genes) && (select genes from scope)
-  and not exists (select from ({watched}) watched where watched.variation_id = s.variation_id);
+  and (select bool_or(listed in (select unnest(genes) from scope)) from unnest(listed_genes(v.genes)) listed) is not true
+  and not exists (select from watched where watched.variation_id = s.variation_id);
