@@ -15,7 +15,7 @@ from vuswatch_core.settings import Settings
 from vuswatch_core.store.database import Store
 from vuswatch_workers.celery_app import make_app
 from vuswatch_workers.context import Context
-from vuswatch_workers.registry import JOBS
+from vuswatch_workers.runner import JOBS
 
 
 def app_for(url):

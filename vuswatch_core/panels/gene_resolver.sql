@@ -27,5 +27,7 @@ lateral (
 -- name: symbols
 select distinct gene as symbol from variant where gene <> '';
 
--- name: is_loaded
-select exists (select from release) as loaded;
+-- name: need_no_resolving
+-- Nothing is loaded, or each is a symbol of ClinVar's. For a large gene, this is far quicker than `by_symbol`.
+select not exists (select from release) or bool_and(exists (select from gene_record where gene = symbol and gene <> '')) as are
+from unnest(%s::text[]) symbol;

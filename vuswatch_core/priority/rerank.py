@@ -6,12 +6,12 @@ from typing import Any
 from vuswatch_core.clinvar.calls import CONFLICTING, Call
 from vuswatch_core.evidence import pooling
 from vuswatch_core.evidence.points import variant_points
-from vuswatch_core.priority import outlooks, pooled
+from vuswatch_core.priority import outlooks
 from vuswatch_core.ranking.lof import lof_doubt
 from vuswatch_core.ranking.outlook_model import OutlookModel
 from vuswatch_core.ranking.rules import HIGH, Direction, Ranking, rank_variant
 from vuswatch_core.store.selection import Selection
-from vuswatch_core.store.sql import Connection, Row, one, queries
+from vuswatch_core.store.sql import Connection, Row, one, queries, script
 from vuswatch_core.text.stored import unpack_codes
 
 _SQL = queries(__file__)
@@ -86,7 +86,7 @@ def rerank(connection: Connection, model_id: int, variants: Selection) -> None:
                         copy.write_row((*of_variant, first_flagged, outlook, *ranking))
     if gene_sets:
         connection.execute(_SQL["add_gene_sets"], [sorted(gene_sets)])
-    pooled.reset(connection, model_id, variants, to_pool)
+    script(connection, _SQL["reset_pooled"].format(variants=variants.query), parameters | {"due": to_pool})
 
 
 def rerank_all_models(connection: Connection, variants: Selection) -> None:

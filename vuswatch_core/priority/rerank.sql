@@ -46,3 +46,8 @@ with cleared as (
     returning variation_id, direction, first_flagged
 )
 select * from cleared where first_flagged is not null;
+
+-- name: reset_pooled
+-- An empty row asks the pooling job for a score.
+delete from pooled where model_id = %(model)s and variation_id in ({variants});
+insert into pooled (model_id, variation_id) select %(model)s, unnest(%(due)s::integer[]);

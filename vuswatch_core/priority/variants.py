@@ -1,8 +1,10 @@
 """All that the store knows of one variant."""
 
 from vuswatch_core.clinvar.calls import Call, aggregate
+from vuswatch_core.evidence.code_table import code_table
+from vuswatch_core.evidence.matrix import evidence_map
+from vuswatch_core.literature.shelf import literature
 from vuswatch_core.priority import residues, submissions
-from vuswatch_core.priority.report import variant_evidence
 from vuswatch_core.priority.row import outlook_reason, reasons_in_words
 from vuswatch_core.priority.upgrade import ensure_outlooks
 from vuswatch_core.ranking.explanations import why_no_vote, why_placed
@@ -54,5 +56,9 @@ def describe(connection: Connection, variation_id: int, threshold: float = HIGH)
         "at_residue": residues.at_residue(connection, variant),
         "submissions": [_submission(row, no_vote.get(row["scv"])) for row in rows],
         "history": submissions.history(connection, variation_id),
-        **variant_evidence(connection, variation_id),
+        "evidence_map": (by_type := evidence_map(rows)),
+        "acmg": code_table(rows, by_type),
+        "pooled": connection.execute(_SQL["pooled"], parameters).fetchone(),
+        "sentence_effects": {row["scv"]: row["effects"] for row in rows if row["effects"]},
+        "literature": literature(connection, variation_id),
     }

@@ -8,7 +8,15 @@ from (select %(variant)s::integer as variation_id) wanted
 left join known_variant variant using (variation_id);
 
 -- name: submissions
-select * from scored_submission where variation_id = %(variant)s order by last_evaluated desc nulls last, scv desc;
+select s.*, e.effects
+from scored_submission s
+left join sentence_effect e
+  on s.status = 'scored' and e.model_id = (select id from active_model) and e.summary_hash = summary_hash(s.summary)
+where s.variation_id = %(variant)s
+order by last_evaluated desc nulls last, scv desc;
+
+-- name: pooled
+select pooled_score, pooled_benign, best_single, pooled_reason from active_pooled where variation_id = %(variant)s;
 
 -- name: priority
 select p.*, case direction when 'pathogenic' then reason_pathogenic else reason_benign end as outlook_reason

@@ -18,8 +18,12 @@ from vuswatch_core.priority import models
 from vuswatch_core.store.database import store_is_away
 from vuswatch_core.store.locks import Lock, hold
 from vuswatch_workers.context import Context, UnusableModelError
-from vuswatch_workers.registry import JOBS
+from vuswatch_workers.explain import EXPLAIN, explain
+from vuswatch_workers.literature import LITERATURE, literature
+from vuswatch_workers.pool import POOL, pool
+from vuswatch_workers.score import score
 
+JOBS = {ledger.SCORE: score, EXPLAIN: explain, POOL: pool, LITERATURE: literature}
 COMMAND_OUTAGE_LIMIT_SECONDS = 120
 MODEL_OUTAGE_SECONDS = 5
 OTHER_OUTAGE_SECONDS = 60

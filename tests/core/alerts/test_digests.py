@@ -13,7 +13,7 @@ from vuswatch_core.priority import models
 from vuswatch_core.review.decisions import Decision, Verb, decide
 from vuswatch_core.review.panel_edits import save
 from vuswatch_workers.alert import alert
-from vuswatch_workers.switch import switch_model
+from vuswatch_workers.chores import switch_model
 
 LOW, HIGH = sub(1, 1, summary=text(0.1)), sub(1, 1, summary=text(0.9))
 OLD_HIGH = sub(2, 2, summary=text(0.95))

@@ -10,7 +10,7 @@ from tests.support.releases import EXPERT, sub, vcv
 from tests.support.scoring import load
 from vuswatch_core.priority import listing
 from vuswatch_core.priority.filters import Filters, View
-from vuswatch_core.priority.report import variant_evidence
+from vuswatch_core.priority.variants import describe
 from vuswatch_producer.releases import read_release
 
 CASES = "It has been reported in six unrelated probands with ataxia (PMID: 90000001; internal data)."
@@ -73,7 +73,7 @@ def test_labs_by_codes_with_their_sentences_and_what_is_missing(loaded, db, cli)
 
 
 def test_an_expert_panel_has_weighed_the_codes_that_came_before_it(loaded, db):
-    acmg = variant_evidence(db, 3)["acmg"]
+    acmg = describe(db, 3)["acmg"]
     assert [(lab["points"], lab["pooled"]) for lab in acmg["labs"]] == [(1, True), (1, True), (6, False)]
     assert acmg["in_words"] == "2 points; four more reach likely pathogenic. No lab has cases."
 
@@ -89,7 +89,7 @@ def test_points_are_a_column_a_filter_an_order_and_a_reason(loaded, db, cli):
     assert listed(reason="suspected_pathogenic") == [(6, None)]
     [*_, row] = json.loads(cli("rank", "--min-points", 5, "--sort", "points", "--format", "json").stdout)
     assert (row["variation_id"], row["score"], row["reasons"]) == (4, None, ["five or more ACMG points"])
-    assert variant_evidence(db, 4)["acmg"]["in_words"] == (
+    assert describe(db, 4)["acmg"]["in_words"] == (
         "5 points; one more reaches likely pathogenic. No lab has cases or segregation."
     )
 
@@ -103,7 +103,7 @@ def test_individuals_assays_and_papers_outside_the_prose(loaded, db):
     rows = db.execute("select observations, pmids from submission where variation_id = 2 order by scv").fetchall()
     assert rows[0] == {"observations": {"affected": 2, "de_novo": 2, "unaffected": 1}, "pmids": ["90000003"]}
     assert (rows[1]["observations"]["assays"][0]["result"], rows[1]["pmids"]) == ("0.9\\1", ["90000002"])
-    found = variant_evidence(db, 2)["evidence_map"]
+    found = describe(db, 2)["evidence_map"]
     assert {kind: total["direction"] for kind, total in found["totals"].items()} == {
         "functional": "benign",
         "observation": "neutral",

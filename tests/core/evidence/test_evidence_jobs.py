@@ -5,7 +5,7 @@ import pytest
 from tests.support.releases import EXPERT, sub, text, vcv
 from tests.support.scoring import StatedContext, StatedScorer, drain, load, run_jobs
 from vuswatch_core.jobs import ledger
-from vuswatch_core.priority.report import variant_evidence
+from vuswatch_core.priority.variants import describe
 from vuswatch_core.store.database import Store
 from vuswatch_producer.ingest import Options, ingest
 from vuswatch_study.synthetic.plan import Plan
@@ -91,17 +91,17 @@ def test_effects_are_stored_for_the_top_and_follow_the_text(release, db, monkeyp
     monkeypatch.setenv("VUSWATCH_EXPLAIN_TOP", "1")
     lower = sub(3, 2, summary=text(0.1), consequence="synonymous variant")
     release(*HALVES, lower)
-    effects = variant_evidence(db, 1)["sentence_effects"]
+    effects = describe(db, 1)["sentence_effects"]
     assert [(ASSAY[e["start"] : e["end"]], round(e["pathogenic"], 3)) for e in effects["SCV000000002"]] == [
         (RARE, 0),
         (ASSAY.removeprefix(f"{RARE} "), 0.5),
     ]
-    assert variant_evidence(db, 2)["sentence_effects"] == {}
+    assert describe(db, 2)["sentence_effects"] == {}
     assert release(*HALVES, lower).seen == []
 
     monkeypatch.setenv("VUSWATCH_EXPLAIN_SECONDS", "0")
     release(HALVES[0], sub(2, 1, summary=f"{ASSAY} It was seen twice.", lab=2), lower)
-    assert list(variant_evidence(db, 1)["sentence_effects"]) == ["SCV000000001"]
+    assert list(describe(db, 1)["sentence_effects"]) == ["SCV000000001"]
 
 
 def test_the_top_of_a_panel_is_explained_too(release, store, db, monkeypatch):
@@ -109,4 +109,4 @@ def test_the_top_of_a_panel_is_explained_too(release, store, db, monkeypatch):
     release(*HALVES, sub(3, 2, summary=text(0.1), genes=("GENE2",), consequence="synonymous variant"))
     db.execute("insert into panel (name) values ('heart'); insert into watched_gene values (1, 'GENE2')")
     drain(store)
-    assert list(variant_evidence(db, 2)["sentence_effects"]) == ["SCV000000003"]
+    assert list(describe(db, 2)["sentence_effects"]) == ["SCV000000003"]
