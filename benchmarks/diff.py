@@ -14,11 +14,13 @@ import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
+from statistics import median
 
 from lxml import etree
 
-from benchmarks.measure import ingest, plan, scratch, write_weeks
+from benchmarks.measure import ingest, plan, scratch, vuswatch, write_weeks
 
+SMALL_VARIANTS, SMALL_OPTIONS = 30, ("--model", "starter", "--allow-removals")
 PEER_RECORDS = 5_000
 PEERS = {
     "clinvar-proto": """
@@ -78,7 +80,7 @@ def compare(title: str, baseline: Callable[[Path], int], variants: int, seed: in
         report(baseline.__name__.replace("_", " "), items, base, base)
         first, *weeks = (ingest(Path(folder, "home"), path, series, week).seconds for week, path in enumerate(paths))
         report("vuswatch, first load", items, first, base)
-        report("vuswatch, median of 3 weekly diffs", items, sorted(weeks)[1], base)
+        report("vuswatch, median of 3 weekly diffs", items, median(weeks), base)
         for peer in () if table else PEERS:
             command = [sys.executable, "-c", PEERS[peer], paths[1], str(PEER_RECORDS)]
             done = subprocess.run(command, capture_output=True, text=True, env={"PYTHONPATH": f".tools/{peer}"})
@@ -89,12 +91,21 @@ def compare(title: str, baseline: Callable[[Path], int], variants: int, seed: in
                 report(f"{peer}, {PEER_RECORDS:,} records", PEER_RECORDS, seconds, base * PEER_RECORDS / items)
 
 
+def small_release(seed: int) -> None:
+    """Whole commands, with scoring. Most of their time is importing."""
+    with scratch() as folder:
+        paths = write_weeks(Path(folder), plan(SMALL_VARIANTS, seed, weekly_change=0.2), range(4))
+        first, *weeks = (vuswatch(Path(folder, "home"), "ingest", path, *SMALL_OPTIONS).seconds for path in paths)
+    print(f"{SMALL_VARIANTS} variants with starter: {first:.2f} s into a new store, {median(weeks):.2f} s a week")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--records", type=int, default=300_000)
     parser.add_argument("--rows", type=int, default=2_000_000)
     parser.add_argument("--seed", type=int, default=random.randrange(10**6))
     arguments = parser.parse_args()
+    small_release(arguments.seed)
     if arguments.records:
         compare("VCV XML", with_lxml, arguments.records, arguments.seed, table=False)
     if arguments.rows:
