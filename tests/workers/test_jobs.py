@@ -81,7 +81,8 @@ def test_useful_work_comes_first(store, db, file):
     ingest(store, vcv(file, JAN, backfill))
     ingest(store, vcv(file, FEB, [*backfill, sub(4, 4, "Benign", text(0.4)), sub(5, 5, summary=text(0.5))]))
     db.execute("insert into watched_gene values (1, 'B')")
-    scope.refresh(db)
+    with db.transaction():
+        scope.refresh(db)
     assert run_jobs(store).seen == [text(score) for score in (0.3, 0.5, 0.4, 0.2, 0.1)]
 
 

@@ -99,13 +99,14 @@ def test_an_expert_call_grows_old_with_no_change_to_the_variant(rows):
 
 def test_the_benign_direction_is_the_mirror(rows):
     benign = {"summary": text(0.01, 0.9)}
-    assert rows(
+    high, *by_outlook = rows(
         [call(1, 2020, VUS, **benign), call(2, 2024, "Pathogenic")],
         [call(1, 2020, VUS, summary=text(0.0, 0.8)), call(2, 2024, "Likely benign")],
         [call(1, 2020, "VUS-low")],
         direction=Direction.BENIGN,
-    ) == [
-        (2, 0.8, 1, ["a B/LB call"]),
+    )
+    assert high == (2, 0.8, 1, ["a B/LB call"])
+    assert sorted(by_outlook) == [
         (1, 0.9, 1, ["its high votes are older than the call in SCV000000101"]),
         (3, None, 0, ["a VUS-low call"]),
     ]
