@@ -123,10 +123,11 @@ where %(release)s > 1 and not exists (select from former where former.scv = new.
   and not exists (select from reread where reread.variation_id = new.variation_id);
 
 -- name: count
-select case when %(release)s = 1 then (select count(*) from {new}) else count(*) filter (where kind = 'added') end as added,
+with staged as (select count(*) from {new})
+select case when %(release)s = 1 then (table staged) else count(*) filter (where kind = 'added') end as added,
        count(*) filter (where kind = 'changed') as changed,
        count(*) filter (where kind = 'removed') as removed,
-       (select count(*) from {new}) as staged,
+       (table staged) as staged,
        (select coalesce(sum(added - removed), 0) from release) as stored,
        (select count(*) from staged_submission new join reread using (variation_id)
         where not exists (select from former where former.scv = new.scv)) as newly_read,

@@ -14,7 +14,8 @@ with eligible as (
         or bool_or(s.label = 'VUS') and bool_or(o.codes is not null or o.suspects_pathogenic)
         or min(s.label) <> max(s.label)
 )
-select variation_id, upper(v.genes::text collate "default") as gene_set, v.gene, v.consequence, v.name, v.haploinsufficiency,
+select variation_id, upper(v.genes::text collate "default") as gene_set,  -- listed_genes(v.genes)::text, but cheaper
+       v.gene, v.consequence, v.name, v.haploinsufficiency,
        calls.calls, calls.codes_by_scv,
        (select release_date from release where id = calls.changed_in) as evidence_changed,
        coalesce((select loss_established from gene_record where gene = v.gene), false) as loss_established,

@@ -1,5 +1,5 @@
 -- name: settings
--- The whole table is joined and sorted, and the default of 4 MB would do that in hundreds of pieces.
+-- The whole table is joined and sorted, and a connection's usual memory would do that in many pieces.
 set local work_mem = '128MB';
 
 -- name: records
