@@ -23,7 +23,7 @@ from vuswatch_core import logs
 from vuswatch_core.cores import usable_cores
 from vuswatch_core.jobs import ledger
 from vuswatch_core.model.checkpoint import resolve
-from vuswatch_core.model.scorer import Scores
+from vuswatch_core.model.scorer import TextScores
 from vuswatch_core.model.tokens import Tokenizer
 from vuswatch_core.settings import Settings
 from vuswatch_core.store.database import Store, open_store
@@ -50,10 +50,10 @@ class Sleeper:
     def __init__(self) -> None:
         self.tokenizer = Tokenizer(resolve("starter").tokenizer)
 
-    def score(self, texts: list[str]) -> Scores:
+    def score(self, texts: list[str]) -> TextScores:
         cut = self.tokenizer.encode(texts)[1]
         time.sleep(self.seconds)
-        return Scores(np.random.default_rng(0).dirichlet([1, 1, 1], len(texts)), cut)
+        return TextScores(np.random.default_rng(0).dirichlet([1, 1, 1], len(texts)), cut)
 
 
 class Spent(NamedTuple):

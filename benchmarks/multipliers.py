@@ -96,7 +96,7 @@ def by_points(slope: float, of_labs: Floats, direction: Direction) -> Steps:
 def cohort_of_2016() -> Cohort:
     with tempfile.TemporaryDirectory() as folder:
         paths = history.convert(REAL_DATA / "history/clinvar_2016-05_2025.tsv.xz", Path(folder))
-        old, new = (backtest.Release(path, Options()) for path in paths)
+        old, new = (backtest.BacktestRelease(path, Options()) for path in paths)
         return backtest.follow_candidates(old, new, Scoring(score=False), Context)[1]
 
 

@@ -34,7 +34,7 @@ _STATUS_NAMES = {cohort.WITHDRAWN: "withdrawn", **{int(code): str(name) for name
 
 
 @dataclass(frozen=True)
-class Release:
+class BacktestRelease:
     path: Path
     options: Options
 
@@ -81,8 +81,8 @@ def outlook_caution(old: date, new: date) -> str | None:
 
 
 def backtest(
-    old: Release,
-    new: Release,
+    old: BacktestRelease,
+    new: BacktestRelease,
     scoring: Scoring,
     open_context: Callable[..., Context] = Context,
     *,
@@ -124,7 +124,7 @@ def backtest(
 
 
 def follow_candidates(
-    old: Release, new: Release, scoring: Scoring, open_context: Callable[..., Context]
+    old: BacktestRelease, new: BacktestRelease, scoring: Scoring, open_context: Callable[..., Context]
 ) -> tuple[Model | None, cohort.Cohort]:
     (old_date, old_format), (new_date, new_format) = old.date_and_format(), new.date_and_format()
     if new_date <= old_date:
@@ -146,7 +146,7 @@ def follow_candidates(
             return model, cohort.with_outcomes(context.connection, candidates)
 
 
-def _rank(store: Store, context: Context, old: Release, scoring: Scoring) -> Model | None:
+def _rank(store: Store, context: Context, old: BacktestRelease, scoring: Scoring) -> Model | None:
     choice = choose(context, scoring) if scoring.score else choose_unloaded(context.connection, scoring)
     with progress(f"Reading {old.path.name}") as report:
         ingest(store, old.path, old.options, report, choice.record)

@@ -14,7 +14,7 @@ from vuswatch_core.alerts import channels
 from vuswatch_core.errors import UserError
 from vuswatch_core.panels import lists
 from vuswatch_core.panels.editing import Edit
-from vuswatch_core.panels.entries import Entry, Holds, Kind
+from vuswatch_core.panels.entries import Entry, EntryKind, Holds
 from vuswatch_core.panels.panel import Panel, entries, find
 from vuswatch_core.ranking.rules import HIGH
 from vuswatch_core.review.accounts import SYSTEM
@@ -73,7 +73,7 @@ def _apply(connection: Connection, name: str, defined: _Definition, folder: Path
     listed: list[Entry] = []
     notes: list[str] = []
     for given, holds in ((defined.genes, Holds.GENES), (defined.variants, Holds.VARIANTS)):
-        reading = lists.Reading(holds=holds, build=defined.build, rating=defined.rating, panelapp=defined.panelapp)
+        reading = lists.ListOptions(holds=holds, build=defined.build, rating=defined.rating, panelapp=defined.panelapp)
         if isinstance(given, str):
             found = lists.read_argument(given, reading, str(folder))
             listed += found.entries
@@ -106,8 +106,8 @@ def export(connection: Connection, panels: Sequence[Panel]) -> str:
     defined, unread = {}, []
     for panel in panels:
         rows = entries(connection, panel)
-        unread += [f"# Not read in {panel.name}: {row.text!r}\n" for row in rows if row.kind == Kind.UNREADABLE]
-        read = [row for row in rows if row.kind != Kind.UNREADABLE]
+        unread += [f"# Not read in {panel.name}: {row.text!r}\n" for row in rows if row.kind == EntryKind.UNREADABLE]
+        read = [row for row in rows if row.kind != EntryKind.UNREADABLE]
         defined[panel.name] = {
             "threshold": panel.threshold,
             "organisation": panel.organisation or "",

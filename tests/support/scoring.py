@@ -9,7 +9,7 @@ from functools import cache
 import numpy as np
 
 from vuswatch_core.jobs import ledger
-from vuswatch_core.model.scorer import Scores
+from vuswatch_core.model.scorer import TextScores
 from vuswatch_core.text.prepare import Preparer
 from vuswatch_producer.ingest import Options, ingest
 from vuswatch_workers.context import Context, Loaded
@@ -28,7 +28,7 @@ class StatedScorer:
         if any("POISON" in text for text in texts):
             raise ValueError("a poison text")
         self.seen += texts
-        return Scores(np.array([self._one(text) for text in texts]), [len(text) > 3000 for text in texts])
+        return TextScores(np.array([self._one(text) for text in texts]), [len(text) > 3000 for text in texts])
 
     def _one(self, text):
         stated = re.search(r"\bp(\d+)b(\d+)\b", text)

@@ -36,7 +36,7 @@ _MOST_BUCKETS = 20
 _LONGEST_SUBMITTED = 200
 
 
-class Listed(NamedTuple):
+class ListedNames(NamedTuple):
     """The names that a record gives beside the one that ClinVar shows."""
 
     spdis: Sequence[str] = ()
@@ -104,7 +104,7 @@ def index(
     *,
     gene: str | None,
     hgnc_ids: dict[str, str],
-    listed: Listed,
+    listed: ListedNames,
     identifiers: Iterable[str],
     grch38: str | None,
     grch37: str | None,

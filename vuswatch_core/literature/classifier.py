@@ -27,7 +27,7 @@ class Features(StrEnum):
     TFIDF = "tfidf"
 
 
-class Code(StrEnum):
+class AssayCode(StrEnum):
     PS3 = "PS3"
     BS3 = "BS3"
     UNCLEAR = "unclear"
@@ -43,7 +43,7 @@ def vector(words: Sequence[str], features: Features, idf: Mapping[str, float]) -
     return {word: value / length for word, value in weighted.items()}
 
 
-class Linear(BaseModel):
+class LinearStage(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
     features: Features
@@ -60,16 +60,16 @@ class Linear(BaseModel):
 
 class PassageVerdict(NamedTuple):
     probability: float
-    code: Code | None
+    code: AssayCode | None
     """None if the passage is negative."""
 
 
-class Classifier(BaseModel):
+class PassageClassifier(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
-    evidence: Linear
+    evidence: LinearStage
     threshold: float
-    benign: Linear
+    benign: LinearStage
     """The probability of BS3 as against PS3."""
 
     def classify(self, passage: str, sentence: str) -> PassageVerdict:
@@ -80,14 +80,16 @@ class Classifier(BaseModel):
             return PassageVerdict(probability, None)
         return PassageVerdict(probability, self.code(sentence))
 
-    def code(self, sentence: str) -> Code:
+    def code(self, sentence: str) -> AssayCode:
         benign = self.benign.probability(with_pairs(stems(sentence)))
-        return Code.BS3 if benign >= SURE_OF_CODE else Code.PS3 if benign <= 1 - SURE_OF_CODE else Code.UNCLEAR
+        if 1 - SURE_OF_CODE < benign < SURE_OF_CODE:
+            return AssayCode.UNCLEAR
+        return AssayCode.BS3 if benign >= SURE_OF_CODE else AssayCode.PS3
 
 
-def load(path: Path | None = None) -> Classifier:
+def load(path: Path | None = None) -> PassageClassifier:
     try:
-        return Classifier.model_validate_json((path or SHIPPED).read_bytes())
+        return PassageClassifier.model_validate_json((path or SHIPPED).read_bytes())
     except OSError as error:
         raise UserError(f"cannot read the passage classifier {path}: {error.strerror}") from None
     except ValidationError:

@@ -7,7 +7,7 @@ from typing import Any
 
 from vuswatch_core.errors import OutageError
 from vuswatch_core.literature import jats
-from vuswatch_core.literature.classifier import Classifier, Code
+from vuswatch_core.literature.classifier import AssayCode, PassageClassifier
 from vuswatch_core.literature.europepmc import EuropePMC, Hit, NotServedError
 from vuswatch_core.literature.synonyms import Names, Synonym
 from vuswatch_core.progress import Progress
@@ -29,7 +29,7 @@ class Paper:
     title: str
     journal: str | None
     year: str | None
-    code: Code | None
+    code: AssayCode | None
     """None if no passage is positive; unclear if none is sure, or if they disagree."""
     probability: float
     passages: list[dict[str, Any]]
@@ -57,7 +57,7 @@ def query(gene: str, synonym: Synonym) -> str:
 
 
 def search(
-    client: EuropePMC, classifier: Classifier, names: Names, limit: int, progress: Progress | None = None
+    client: EuropePMC, classifier: PassageClassifier, names: Names, limit: int, progress: Progress | None = None
 ) -> Findings:
     lists = [list(islice(client.search(query(names.gene, s)), limit + 1)) for s in names.synonyms] if names.gene else []
     # The synonyms' hits are interleaved, so that each synonym's best ones come before the limit.
@@ -84,12 +84,12 @@ def search(
     return Findings(papers=papers, read=read, failed=failed, more=len(hits) > limit)
 
 
-def judge(classifier: Classifier, hit: Hit, passages: Sequence[jats.Passage]) -> Paper:
+def judge(classifier: PassageClassifier, hit: Hit, passages: Sequence[jats.Passage]) -> Paper:
     """A paper is positive if any passage is."""
     verdicts = {passage: classifier.classify(passage.text, passage.sentence) for passage in passages}
     codes = {verdict.code for verdict in verdicts.values() if verdict.code}
-    sure = codes - {Code.UNCLEAR}
-    code = sure.pop() if len(sure) == 1 else Code.UNCLEAR if codes else None
+    sure = codes - {AssayCode.UNCLEAR}
+    code = sure.pop() if len(sure) == 1 else AssayCode.UNCLEAR if codes else None
     rows: list[dict[str, Any]] = [
         {"text": passage.text, "synonym": passage.synonym, "probability": round(p, 3), "code": called}
         for passage, (p, called) in sorted(verdicts.items(), key=lambda item: -item[1].probability)

@@ -21,7 +21,7 @@ _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Scores:
+class TextScores:
     probabilities: Probabilities
     """One row a text, in the order of `Label`."""
     cut: list[bool]
@@ -29,7 +29,7 @@ class Scores:
 
 
 class Scorer(Protocol):
-    def score(self, texts: Sequence[str]) -> Scores:
+    def score(self, texts: Sequence[str]) -> TextScores:
         """Raises `OutageError` for a fault of the server. Any other exception is caused by one of the texts."""
 
 
@@ -38,14 +38,14 @@ class _ModelScorer:
     tokenizer: Tokenizer
     infer: Callable[[Packed], NDArray[np.float32]]
 
-    def score(self, texts: Sequence[str]) -> Scores:
+    def score(self, texts: Sequence[str]) -> TextScores:
         if not texts:
-            return Scores(np.empty((0, 3)), [])
+            return TextScores(np.empty((0, 3)), [])
         packed, cut = self.tokenizer.encode(texts)
         probabilities = self.infer(packed).astype(np.float64)
         if not np.isfinite(probabilities).all():
             raise ArithmeticError("the model's output is not a number")
-        return Scores(probabilities, cut)
+        return TextScores(probabilities, cut)
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class _ReorderingScorer:
             _log.warning("The model's classes have no names. Going by clear-cut summaries, %s.", outputs)
         return order
 
-    def score(self, texts: Sequence[str]) -> Scores:
+    def score(self, texts: Sequence[str]) -> TextScores:
         scores = self.unordered.score(texts)
         return replace(scores, probabilities=scores.probabilities[:, self._order])
 

@@ -10,7 +10,7 @@ from vuswatch_core.clinvar.genome import Allele
 from vuswatch_core.clinvar.names import SYMBOL, Change, parse, tidy
 
 
-class Kind(StrEnum):
+class EntryKind(StrEnum):
     GENE = "gene"
     VARIANT = "variant"
     UNREADABLE = "unreadable"
@@ -27,7 +27,7 @@ class Holds(StrEnum):
 @dataclass(frozen=True, kw_only=True)
 class Entry:
     kind: str
-    """A `Kind`. The first release stored variants under five kinds of its own, which are all read as VARIANT is."""
+    """An `EntryKind`. The first release stored variants under five kinds of its own, all read as VARIANT is."""
     key: str
     """Rows of one kind and key name the same thing."""
     text: str
@@ -44,7 +44,7 @@ class Entry:
 
     @property
     def is_variant(self) -> bool:
-        return self.kind not in (Kind.GENE, Kind.UNREADABLE)
+        return self.kind not in (EntryKind.GENE, EntryKind.UNREADABLE)
 
     @property
     def part(self) -> Holds:
@@ -76,7 +76,7 @@ def variant(text: str) -> Entry:
     key = name.key
     if len(key) > _LONGEST_KEY:  # an index takes no long key
         key = f"{key[:_LONGEST_KEY]} {sha256(key.encode()).hexdigest()}"
-    return Entry(kind=Kind.VARIANT, key=key, text=name.text)
+    return Entry(kind=EntryKind.VARIANT, key=key, text=name.text)
 
 
 def gene(text: str) -> Entry:
@@ -91,13 +91,13 @@ def gene(text: str) -> Entry:
     if not (name := parse(text)).problem:
         return variant(text)
     if SYMBOL.fullmatch(text) and len(text) <= _LONGEST_SYMBOL:
-        return Entry(kind=Kind.GENE, key=text.upper(), text=text)
+        return Entry(kind=EntryKind.GENE, key=text.upper(), text=text)
     return unreadable(text, name.problem if re.search(r"\d", text) else "not a gene symbol")
 
 
 def unreadable(text: str, problem: str) -> Entry:
     text = tidy(text)[:_LONGEST_KEY]
-    return Entry(kind=Kind.UNREADABLE, key=text.upper()[:_LONGEST_KEY], text=text, problem=problem)
+    return Entry(kind=EntryKind.UNREADABLE, key=text.upper()[:_LONGEST_KEY], text=text, problem=problem)
 
 
 def on_build(found: Entry, build: str | None) -> Entry:

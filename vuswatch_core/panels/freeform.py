@@ -7,7 +7,7 @@ from dataclasses import replace
 from vuswatch_core.clinvar import genes
 from vuswatch_core.clinvar.names import SYMBOL, Change, parse, part_kind, tidy
 from vuswatch_core.files import Row
-from vuswatch_core.panels.entries import Entry, Holds, Kind, gene, is_date, is_number, unreadable, variant
+from vuswatch_core.panels.entries import Entry, EntryKind, Holds, gene, is_date, is_number, unreadable, variant
 
 NOT_SYMBOLS = frozenset({"AD", "AR", "XL", "XLR", "XLD", "YES", "NO", "TRUE", "FALSE", "X", "Y", "MT", "NA", "VUS"})
 """Common in remarks and in a list's other columns. AR is a gene too, and is taken as one where a gene stands."""
@@ -99,7 +99,7 @@ def _begins_list(text: str, holds: Holds) -> bool:
         return first is not None and _is_complete(first.text)
     if _TITLE_WORD.search(text) and ":" not in text.rstrip(":"):
         return False
-    if first.kind == Kind.GENE:
+    if first.kind == EntryKind.GENE:
         return _could_be_symbol(first.text) or bool(genes.approved(first.text))
     return first.problem == _PASSED_OVER or is_date(first.text) or is_number(first.text)
 

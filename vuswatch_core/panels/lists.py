@@ -16,8 +16,8 @@ from vuswatch_core.panels import columns, formats, table_rows
 from vuswatch_core.panels.columns import Column
 from vuswatch_core.panels.entries import (
     Entry,
+    EntryKind,
     Holds,
-    Kind,
     gene,
     is_date,
     is_number,
@@ -40,7 +40,7 @@ _FILE_NAME = re.compile(r"[\\~]|/[a-z.]|\.(?:[a-zA-Z]{2,7}|gz)$|^(?i:genes?|\w*(
 
 
 @dataclass(frozen=True, kw_only=True)
-class Reading:
+class ListOptions:
     """How to read a list."""
 
     holds: Holds = Holds.GENES
@@ -63,7 +63,7 @@ class Reading:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Listed:
+class ReadList:
     entries: list[Entry]
     """One for each row, in the list's order. Several can name the same gene or variant."""
     notes: list[str] = field(default_factory=list)
@@ -72,16 +72,16 @@ class Listed:
 
 def gene_symbols(argument: str) -> list[str]:
     """The symbols, in upper case, of a file or of `BRCA1,TP53`. Anything else on the list is an error."""
-    listed = read_argument(argument, Reading())
+    listed = read_argument(argument, ListOptions())
     for found in listed.entries:
-        if found.kind != Kind.GENE:
+        if found.kind != EntryKind.GENE:
             raise UserError(f"{found.text!r} in {argument[:80]}: {found.problem or 'a variant, not a gene symbol'}")
     # A former symbol stays beside today's, as an old release still has it.
     keys = [key for found in listed.entries for key in (found.key, genes.current_symbol(found.key))]
     return list(dict.fromkeys(key.upper() for key in keys if key))
 
 
-def read_argument(argument: str, reading: Reading, folder: str = "") -> Listed:
+def read_argument(argument: str, reading: ListOptions, folder: str = "") -> ReadList:
     """Read a file, standard input (`-`), or entries typed with commas between them."""
     path = os.path.join(folder, os.path.expanduser(argument))  # noqa: PTH111, PTH118
     # Unlike Path.exists, this takes a typed list that is longer than any file name.
@@ -90,20 +90,20 @@ def read_argument(argument: str, reading: Reading, folder: str = "") -> Listed:
     typed = line_entries(argument, reading.holds)
     if any(parse(found.text).problem and _FILE_NAME.search(found.text) for found in typed):
         raise UserError(f"there is no file {argument}")
-    return Listed(entries=_checked("the list", typed, reading, []))
+    return ReadList(entries=_checked("the list", typed, reading, []))
 
 
-def read_names(texts: Iterable[str], reading: Reading) -> list[Entry]:
+def read_names(texts: Iterable[str], reading: ListOptions) -> list[Entry]:
     """Read an array of genes, or of variants, as TOML and JSON have one. Each text is one entry."""
     read = gene if reading.holds is Holds.GENES else variant
     return [on_build(replace(read(text), holds=reading.holds), reading.named_build) for text in texts if text.strip()]
 
 
-def read_list(source: Source, reading: Reading) -> Listed:
+def read_list(source: Source, reading: ListOptions) -> ReadList:
     """Read a file, an upload or a paste."""
     notes = [f"left out the hidden sheet {title!r}" for title in source.hidden]
     if len(source.sheets) < 2:
-        return Listed(entries=_read(source, reading, notes), notes=notes)
+        return ReadList(entries=_read(source, reading, notes), notes=notes)
     entries: list[Entry] = []
     for title, sheet in zip(source.titles, source.each_sheet(), strict=True):
         sheet_notes: list[str] = []
@@ -116,14 +116,14 @@ def read_list(source: Source, reading: Reading) -> Listed:
             notes += [f"read the sheet {title!r}", *sheet_notes]
         else:
             notes.append(f"left out the sheet {title!r}, in which no list was found")
-    return Listed(entries=_checked(source.name, entries, reading, notes), notes=notes)
+    return ReadList(entries=_checked(source.name, entries, reading, notes), notes=notes)
 
 
 class _NoListError(UserError):
     """In a workbook, this passes over a sheet."""
 
 
-def _read(source: Source, reading: Reading, notes: list[str]) -> list[Entry]:
+def _read(source: Source, reading: ListOptions, notes: list[str]) -> list[Entry]:
     found: Iterable[Entry]
     source = replace(source, text=_COMPOUND.sub(lambda name: name[0].replace(";", _KEPT_SEMICOLON), source.text))
     if formats.is_vcf(source.text):
@@ -138,12 +138,12 @@ def _read(source: Source, reading: Reading, notes: list[str]) -> list[Entry]:
 
 
 def _checked(
-    name: str, found: Iterable[Entry], reading: Reading, notes: list[str], source: str | None = None
+    name: str, found: Iterable[Entry], reading: ListOptions, notes: list[str], source: str | None = None
 ) -> list[Entry]:
     entries = list(islice(found, MAX_ENTRIES + 1))
     _check_length(name, entries)
     if reading.holds is Holds.VARIANTS:
-        entries = [_not_a_gene(each) if each.kind == Kind.GENE else each for each in entries]
+        entries = [_not_a_gene(each) if each.kind == EntryKind.GENE else each for each in entries]
     if not any(map(_could_match, entries)):
         causes = [f"{each.text[:60]!r}: {each.problem or parse(each.text).problem}" for each in entries[:1]]
         wanted = "variants" if reading.holds is Holds.VARIANTS else "genes or variants"
@@ -160,23 +160,23 @@ def _check_length(name: str, rows: Sized) -> None:
 
 
 def _not_a_gene(found: Entry) -> Entry:
-    return replace(found, kind=Kind.UNREADABLE, problem="it names a gene, and no variant of it")
+    return replace(found, kind=EntryKind.UNREADABLE, problem="it names a gene, and no variant of it")
 
 
 def _could_match(found: Entry) -> bool:
     """A text that is not understood can still be a legacy name, such as `ABC1 185delAG`."""
     if not found.is_variant:
-        return found.kind == Kind.GENE
+        return found.kind == EntryKind.GENE
     return not parse(found.text).problem or bool(re.match(r"[A-Z][\w/-]+[ ,*].*\d", found.text))
 
 
 def _is_known(found: Entry) -> bool:
-    if found.kind == Kind.GENE:
+    if found.kind == EntryKind.GENE:
         return bool(genes.approved(found.text)) or found.text.isupper()
     return found.is_variant and not parse(found.text).problem and not is_number(found.text)
 
 
-def _well_rated(rated: Iterable[tuple[Entry, int | None]], reading: Reading, notes: list[str]) -> list[Entry]:
+def _well_rated(rated: Iterable[tuple[Entry, int | None]], reading: ListOptions, notes: list[str]) -> list[Entry]:
     pairs = list(islice(rated, MAX_ENTRIES + 1))
     kept = [found for found, rating in pairs if rating is None or rating >= formats.RATINGS[reading.rating]]
     if len(kept) < len(pairs):
@@ -198,7 +198,7 @@ def _above_header(source: Source, table: Table) -> Iterator[Entry]:
                 yield replace(unreadable(cell, "it stands above the table's header"), line=number)
 
 
-def _from_table(table: Table, reading: Reading, notes: list[str]) -> list[Entry]:
+def _from_table(table: Table, reading: ListOptions, notes: list[str]) -> list[Entry]:
     _check_length(table.name, table.rows)
     found, unread = columns.recognise(table)
     holds = _what_it_holds(table, found, reading)
@@ -233,7 +233,7 @@ def _rating_column(table: Table) -> int | None:
     return place if sum(map(formats.is_rating, cells)) * 2 > len(cells) else None
 
 
-def _what_it_holds(table: Table, found: Columns, reading: Reading) -> Holds:
+def _what_it_holds(table: Table, found: Columns, reading: ListOptions) -> Holds:
     if table_rows.names_genes(found) and (reading.holds is Holds.GENES or not table_rows.names_variants(found)):
         if reading.holds is Holds.VARIANTS:
             raise _NoListError(
@@ -258,7 +258,7 @@ def _is_comment(row: Row, found: Columns) -> bool:
     return not own_reference
 
 
-def _without_header(source: Source, reading: Reading, notes: list[str]) -> list[Entry]:
+def _without_header(source: Source, reading: ListOptions, notes: list[str]) -> list[Entry]:
     rows = [row for row in files.read_rows(source) if not is_aside(row)]
     _check_length(source.name, rows)
     table = _as_table(source.name, rows)

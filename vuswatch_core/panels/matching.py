@@ -7,7 +7,7 @@ from psycopg.types.json import Jsonb
 
 from vuswatch_core.clinvar import genes
 from vuswatch_core.clinvar.names import parse
-from vuswatch_core.panels.entries import Kind
+from vuswatch_core.panels.entries import EntryKind
 from vuswatch_core.panels.gene_resolver import clinvar_symbols, resolve_genes
 from vuswatch_core.panels.outcome import Outcome
 from vuswatch_core.panels.resolver import NOT_LISTED, out_of_reach, resolve
@@ -35,8 +35,8 @@ def match(
     """`changed_ids` are all the variants that changed since the last match. The caller holds Lock.CONTENT."""
     values = {"panels": panels}
     entries = connection.execute(_SQL["entries"], values).fetchall()
-    listed_genes = [row for row in entries if row["kind"] == Kind.GENE]
-    variants = [row for row in entries if row["kind"] != Kind.GENE]
+    listed_genes = [row for row in entries if row["kind"] == EntryKind.GENE]
+    variants = [row for row in entries if row["kind"] != EntryKind.GENE]
     if changed_ids is not None:
         variants = _may_have_moved(connection, variants, changed_ids)
     matched = [*_match_genes(connection, listed_genes, release_id), *_match_variants(connection, variants)]

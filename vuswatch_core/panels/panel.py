@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 from vuswatch_core.clinvar import genes
 from vuswatch_core.errors import UserError
-from vuswatch_core.panels.entries import Entry, Holds, Kind, date_candidates, is_date
+from vuswatch_core.panels.entries import Entry, EntryKind, Holds, date_candidates, is_date
 from vuswatch_core.panels.outcome import Outcome
 from vuswatch_core.store.sql import Connection, Row, one, queries
 
@@ -79,7 +79,7 @@ def describe(connection: Connection, panel: Panel) -> Row:
         if row["outcome"] != Outcome.MATCHED and (checked or row["outcome"] != Outcome.NOT_IN_CLINVAR):
             problems.append(_problem(row))
             continue
-        if row["kind"] == Kind.GENE:
+        if row["kind"] == EntryKind.GENE:
             approved = genes.approved(row["gene"] or row["key"]) if not row["symbol"] else None
             symbols.append(approved.symbol if approved else row["symbol"] or row["key"])
         else:

@@ -9,7 +9,7 @@ from vuswatch_core.clinvar import genes, genome, hgvs
 from vuswatch_core.clinvar.names import SEVERAL_VARIANTS, SYMBOL, Change, parse, tidy
 from vuswatch_core.files import Row, Table
 from vuswatch_core.panels.columns import ACCESSION, MISSING, POSITIONAL, Column, chromosome, is_transcript
-from vuswatch_core.panels.entries import Entry, Holds, Kind, gene, is_number, unreadable, variant
+from vuswatch_core.panels.entries import Entry, EntryKind, Holds, gene, is_number, unreadable, variant
 from vuswatch_core.panels.freeform import cut, has_thousands_marks, line_entries
 
 Columns = dict[Column, int]
@@ -53,7 +53,7 @@ def _own_cells(table: Table, row: Row, identifying: set[int]) -> dict[str, str]:
 def _genes(cells: dict[Column, str]) -> list[Entry]:
     found = line_entries(cells.get(Column.GENE, ""), Holds.GENES)
     if number := re.fullmatch(r"(?i)(?:HGNC:)?([0-9]{1,7})(?:\.0)?", cells.get(Column.HGNC_ID, "")):
-        symbol = found[0].text if len(found) == 1 and found[0].kind == Kind.GENE else None
+        symbol = found[0].text if len(found) == 1 and found[0].kind == EntryKind.GENE else None
         ambiguous = symbol and not genes.approved(symbol) and len({m.symbol for m in genes.meanings(symbol)}) > 1
         if len(found) <= 1 and (not symbol or ambiguous):
             return [gene(f"HGNC:{number[1]}")]

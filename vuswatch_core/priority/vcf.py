@@ -62,7 +62,7 @@ FIELDS = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class Layout:
+class VcfLayout:
     build: str = "GRCh38"
     chr_prefix: bool = False
     """Name the chromosomes chr1 and chrM, as UCSC does, in place of 1 and MT."""
@@ -80,7 +80,7 @@ def _escaped(text: str) -> str:
     return quote(text, safe="/@+:()")
 
 
-def _header(connection: Connection, layout: Layout, threshold: float, left_out: Sequence[int]) -> str:
+def _header(connection: Connection, layout: VcfLayout, threshold: float, left_out: Sequence[int]) -> str:
     source = provenance(connection)
     about = {
         "fileformat": "VCFv4.2",
@@ -103,7 +103,7 @@ def _header(connection: Connection, layout: Layout, threshold: float, left_out: 
     return "\n".join([*lines, "#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO", ""])
 
 
-def _records(rows: Sequence[tuple[Any, ...]], columns: Sequence[str], layout: Layout) -> Iterator[str]:
+def _records(rows: Sequence[tuple[Any, ...]], columns: Sequence[str], layout: VcfLayout) -> Iterator[str]:
     keys = [f"{info_key(column)}=" for column in columns[_FIXED_COLUMNS:]]
     gene_place = keys.index("VW_GENE=")
     for chromosome, position, variation_id, ref, alt, *values in rows:
@@ -115,7 +115,11 @@ def _records(rows: Sequence[tuple[Any, ...]], columns: Sequence[str], layout: La
 
 
 def write(
-    connection: Connection, out: IO[bytes], layout: Layout, chosen: Sequence[int] | None = None, threshold: float = HIGH
+    connection: Connection,
+    out: IO[bytes],
+    layout: VcfLayout,
+    chosen: Sequence[int] | None = None,
+    threshold: float = HIGH,
 ) -> list[int]:
     """Write the table, or its `chosen` variants. Gives those that are left out for having no alleles on the build."""
     chromosomes = list(LENGTHS[layout.build])

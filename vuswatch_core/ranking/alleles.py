@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 from xxhash import xxh32_intdigest
 
 from vuswatch_core.clinvar.effects import Effect, effect_of
-from vuswatch_core.ranking.sites import Change, Sites, has_effect
+from vuswatch_core.ranking.sites import Mutation, Sites, has_effect
 
 LARGE_BASES = 1_000
 # Positions of different kinds are kept far apart, since a distance between them would mean nothing.
 _GRCH37_START, _PROTEIN_START = 500_000_000, 1_000_000_000
-_SUBSTITUTIONS = {"C-T": Change.C_TO_T, "G-A": Change.C_TO_T, "A-G": Change.A_TO_G, "T-C": Change.A_TO_G}
+_SUBSTITUTIONS = {"C-T": Mutation.C_TO_T, "G-A": Mutation.C_TO_T, "A-G": Mutation.A_TO_G, "T-C": Mutation.A_TO_G}
 # Both match any text. A place is `17-43045712-T-C`, or `17:43044295-43125483` if it has no alleles.
 _PLACE = re.compile(r"(?:[^-:]*[-:](?P<start>\d{1,9})-(?:(?P<stop>\d{1,9})$|(?P<alleles>[^-]*-[^-]*)$))?")
 _NAME = re.compile(r"(?=(?P<transcript>[^.]*))(?:.*[ (:]p\.\(?[A-Za-z*]+(?P<residue>\d{1,5})(?!\d))?")
@@ -37,8 +37,8 @@ def _change(alleles: str) -> int:
     if max(len(ref), len(alt)) >= LARGE_BASES:
         return -1
     if not alt or len(ref) == len(alt):
-        return _SUBSTITUTIONS.get(alleles, Change.OTHER).value
-    return (Change.DELETION if len(ref) > len(alt) else Change.INSERTION).value
+        return _SUBSTITUTIONS.get(alleles, Mutation.OTHER).value
+    return (Mutation.DELETION if len(ref) > len(alt) else Mutation.INSERTION).value
 
 
 @lru_cache(maxsize=1 << 16)
@@ -55,7 +55,7 @@ def set_alleles(
     large = (change < 0) | (numbers(int, stops) - position + 1 >= LARGE_BASES)
     position[large | (position >= _GRCH37_START)] = 0
     position[np.array(on_grch37) & (position > 0)] += _GRCH37_START
-    sites["change"] = np.where(large, Change.OTHER, change)
+    sites["change"] = np.where(large, Mutation.OTHER, change)
     sites["effect"] = np.where(large, Effect.LARGE, bytearray(map(effect_of, consequences, names)))
 
     transcripts, residues = _groups(_NAME, names)

@@ -10,7 +10,7 @@ from vuswatch_core.clinvar.effects import LOSS_OF_FUNCTION, Effect
 from vuswatch_core.ranking.neighbours import Neighbours
 from vuswatch_core.ranking.outlook_reasons import CODES_PER_REASON, GENE, GROUPS, OUTLOOK_REASONS
 from vuswatch_core.ranking.rules import Direction
-from vuswatch_core.ranking.sites import NO_GENE, Change, Mask, Sites, has_effect
+from vuswatch_core.ranking.sites import NO_GENE, Mask, Mutation, Sites, has_effect
 
 SCALE = 64
 """Features are whole numbers of 64ths. Their sums are then exact, whichever variants are computed together."""
@@ -105,10 +105,10 @@ TRAITS: dict[str, Callable[[Sites], Mask]] = {
     "is intronic": lambda own: has_effect(own, Effect.INTRONIC),
     "is in the 5' UTR": lambda own: has_effect(own, Effect.UTR_5),
     "is in the 3' UTR": lambda own: has_effect(own, Effect.UTR_3),
-    "is C>T or G>A": lambda own: own["change"] == Change.C_TO_T,
-    "is A>G or T>C": lambda own: own["change"] == Change.A_TO_G,
-    "is a deletion": lambda own: own["change"] == Change.DELETION,
-    "is an insertion": lambda own: own["change"] == Change.INSERTION,
+    "is C>T or G>A": lambda own: own["change"] == Mutation.C_TO_T,
+    "is A>G or T>C": lambda own: own["change"] == Mutation.A_TO_G,
+    "is a deletion": lambda own: own["change"] == Mutation.DELETION,
+    "is an insertion": lambda own: own["change"] == Mutation.INSERTION,
     "has no stars": lambda own: own["stars"] == 0,
     "has two stars": lambda own: own["stars"] == 2,
     "has an expert panel's call": lambda own: own["stars"] > 2,

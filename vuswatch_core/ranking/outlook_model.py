@@ -91,7 +91,7 @@ class Multipliers(_Strict):
     """By the ACMG points in this direction."""
 
 
-class Side(_Strict):
+class OneDirection(_Strict):
     """The model of one direction."""
 
     multipliers: Multipliers
@@ -125,10 +125,10 @@ class Basis(_Strict):
 
 class OutlookModel(_Strict):
     fitted_on: Basis
-    pathogenic: Side
-    benign: Side
+    pathogenic: OneDirection
+    benign: OneDirection
 
-    def side(self, direction: Direction) -> Side:
+    def side(self, direction: Direction) -> OneDirection:
         return self.pathogenic if direction is Direction.PATHOGENIC else self.benign
 
     def rungs(self, direction: Direction, features: Features, own: Sites) -> NDArray[np.intp]:

@@ -26,7 +26,7 @@ _NOUNS = {
 
 
 @dataclass(frozen=True)
-class Reason:
+class OutlookReason:
     group: str
     kind: str
     distance: int
@@ -39,18 +39,18 @@ class Reason:
 # A candidate gets the first reason of its group whose count is not zero, or else the one about its gene.
 OUTLOOK_REASONS = {
     Direction.PATHOGENIC: (
-        Reason(_MISSENSE, "P/LP missense", RESIDUE),
-        *(Reason(_MISSENSE, "P/LP missense or in-frame", distance) for distance in (2, 15, 75)),
-        Reason(_MISSENSE, "P/LP missense", GENE),
-        Reason(_TRUNCATING, "P/LP truncating", GENE),
-        Reason(_OTHER, "P/LP splicing", 2),
-        *(Reason(_OTHER, "P/LP", distance) for distance in (2, 15, GENE)),
+        OutlookReason(_MISSENSE, "P/LP missense", RESIDUE),
+        *(OutlookReason(_MISSENSE, "P/LP missense or in-frame", distance) for distance in (2, 15, 75)),
+        OutlookReason(_MISSENSE, "P/LP missense", GENE),
+        OutlookReason(_TRUNCATING, "P/LP truncating", GENE),
+        OutlookReason(_OTHER, "P/LP splicing", 2),
+        *(OutlookReason(_OTHER, "P/LP", distance) for distance in (2, 15, GENE)),
     ),
     Direction.BENIGN: (
-        Reason(_MISSENSE, "B/LB missense", RESIDUE),
-        *(Reason(_MISSENSE, "B/LB missense", distance) for distance in (15, GENE)),
-        Reason(_TRUNCATING, "P/LP truncating", GENE),
-        *(Reason(_OTHER, "B/LB", distance) for distance in (15, GENE)),
+        OutlookReason(_MISSENSE, "B/LB missense", RESIDUE),
+        *(OutlookReason(_MISSENSE, "B/LB missense", distance) for distance in (15, GENE)),
+        OutlookReason(_TRUNCATING, "P/LP truncating", GENE),
+        *(OutlookReason(_OTHER, "B/LB", distance) for distance in (15, GENE)),
     ),
 }
 

@@ -26,7 +26,7 @@ STATUS_CODES = {
 }
 
 
-class Change(IntEnum):
+class Mutation(IntEnum):
     """Substitutions are named for one strand, and include their complement."""
 
     OTHER = 0

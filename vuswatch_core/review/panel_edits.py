@@ -10,7 +10,7 @@ from vuswatch_core.errors import UserError
 from vuswatch_core.jobs import scope
 from vuswatch_core.panels import editing
 from vuswatch_core.panels.editing import Edit
-from vuswatch_core.panels.entries import Entry, Holds, Kind
+from vuswatch_core.panels.entries import Entry, EntryKind, Holds
 from vuswatch_core.panels.panel import Panel, entries, from_row, get
 from vuswatch_core.review import decisions
 from vuswatch_core.review.accounts import SYSTEM
@@ -83,7 +83,7 @@ def list_changes(before: Sequence[Entry], after: Sequence[Entry], most: int) -> 
     old, new = (Counter((row.kind, row.text, *row.cells.items()) for row in rows) for rows in (before, after))
     lines = []
     for words, rows in (("Removed", old - new), ("Added", new - old)):
-        names = list(dict.fromkeys(str(text) for kind, text, *_ in rows if kind != Kind.UNREADABLE))
+        names = list(dict.fromkeys(str(text) for kind, text, *_ in rows if kind != EntryKind.UNREADABLE))
         if count := rows.total():
             lines.append(f"{words} {counted(count, 'row')}{': ' if names else ''}{first_few(names, most)}")
     return lines

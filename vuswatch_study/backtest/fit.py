@@ -12,8 +12,8 @@ from vuswatch_core.ranking.outlook_model import (
     Basis,
     Floats,
     Multipliers,
+    OneDirection,
     OutlookModel,
-    Side,
     Steps,
     factors,
     sign_of,
@@ -63,7 +63,7 @@ def fit(cohort: Cohort, candidates: Mask, start: OutlookModel) -> OutlookModel:
     return OutlookModel(fitted_on=basis, pathogenic=sides[Direction.PATHOGENIC], benign=sides[Direction.BENIGN])
 
 
-def _fit_side(cohort: Cohort, direction: Direction, start: Multipliers, chosen: Mask, weights: Floats) -> Side:
+def _fit_side(cohort: Cohort, direction: Direction, start: Multipliers, chosen: Mask, weights: Floats) -> OneDirection:
     neighbours = Neighbours(cohort.sites, chosen)
     own, values, became = neighbours.own, features(neighbours), cohort.later[chosen] == BECOMES[direction]
     steps = start.model_dump()
@@ -97,7 +97,7 @@ def _fit_side(cohort: Cohort, direction: Direction, start: Multipliers, chosen: 
         against=against,
     )
     by_name = dict(zip(NAMES, map(tuple, (fitted.round(3) + 0.0).tolist()), strict=True))
-    side = Side(multipliers=start, ceilings=ceilings, weights=by_name)
+    side = OneDirection(multipliers=start, ceilings=ceilings, weights=by_name)
     for name, signal in signals.items():
         expected = weights * expit(side.log_odds(values, own, log_multipliers()) + log_years)
         steps[name] = moved(steps[name], signal, observed=weights * became, expected=expected)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vuswatch_core import files
-from vuswatch_core.literature.classifier import Code
+from vuswatch_core.literature.classifier import AssayCode
 
 _MET, _GENE = "Applied Evidence Codes (Met)", "HGNC Gene Symbol"
 
@@ -15,7 +15,7 @@ class Curation:
     variant: str
     variation_id: int | None
     gene: str
-    codes: frozenset[Code]
+    codes: frozenset[AssayCode]
     """Those of PS3 and BS3 that were met, at any strength."""
     summary: str
     pmids: tuple[str, ...]
@@ -35,7 +35,7 @@ def read_curations(path: Path) -> list[Curation]:
                     variant=cells[variant],
                     variation_id=int(number) if re.fullmatch(r"[0-9]{1,9}", number) else None,
                     gene=cells[gene],
-                    codes=frozenset(map(Code, re.findall(r"\b[PB]S3", cells[met]))),
+                    codes=frozenset(map(AssayCode, re.findall(r"\b[PB]S3", cells[met]))),
                     summary=summary,
                     pmids=tuple(dict.fromkeys(re.findall(r"\d+", cells[pmids]))),
                 )

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 
 from vuswatch_core import files
 from vuswatch_core.errors import UserError
-from vuswatch_core.literature.classifier import Code
+from vuswatch_core.literature.classifier import AssayCode
 
 COLUMNS = (
     "HGVS standard nomenclature",
@@ -30,18 +30,18 @@ _LABELS = {"0": False, "1": True, "0.0": False, "1.0": True, "false": False, "tr
 
 
 @dataclass(frozen=True)
-class Example:
+class PassageExample:
     variant: str
     query: str
     article: str
     article_positive: bool
     text: str
     positive: bool
-    code: Code | None = None
+    code: AssayCode | None = None
 
     @classmethod
     def of_passage(
-        cls, text: str, *, article: str, positive: bool, code: Code | None = None, variant: str = ""
+        cls, text: str, *, article: str, positive: bool, code: AssayCode | None = None, variant: str = ""
     ) -> Self:
         """A passage that no query found, whose article takes its label."""
         return cls(
@@ -60,12 +60,12 @@ class Example:
 
 
 class Parts(NamedTuple):
-    train: list[Example]
-    validation: list[Example]
-    test: list[Example]
+    train: list[PassageExample]
+    validation: list[PassageExample]
+    test: list[PassageExample]
 
 
-def read_examples(path: Path) -> list[Example]:
+def read_examples(path: Path) -> list[PassageExample]:
     table = files.read_table(files.from_path(path), COLUMNS)
     variant, query, article, article_label, text, label = map(table.require, COLUMNS)
     code = table.find(CODE_COLUMN)
@@ -79,34 +79,34 @@ def read_examples(path: Path) -> list[Example]:
     for row in table.rows:
         cells, positive = row.cells, flag(row, label)
         named = cells[code].upper() if code is not None else ""
-        if code is not None and named and not named.startswith((Code.PS3, Code.BS3)):
+        if code is not None and named and not named.startswith((AssayCode.PS3, AssayCode.BS3)):
             raise table.error(row, code, "is neither PS3 nor BS3")
         if not cells[article]:
             raise table.error(row, article, "names no article")
         # An article is positive if any of its passages is, so a labeller may leave this column empty.
         marked = bool(cells[article_label]) and flag(row, article_label)
         examples.append(
-            Example(
+            PassageExample(
                 variant=cells[variant],
                 query=cells[query],
                 article=cells[article],
                 article_positive=marked or positive,
                 text=cells[text],
                 positive=positive,
-                code=Code(named[:3]) if named and positive else None,
+                code=AssayCode(named[:3]) if named and positive else None,
             )
         )
     return examples
 
 
-def pair_labels(examples: Sequence[Example]) -> dict[tuple[str, str], bool]:
+def pair_labels(examples: Sequence[PassageExample]) -> dict[tuple[str, str], bool]:
     labels: dict[tuple[str, str], bool] = defaultdict(bool)
     for example in examples:
         labels[example.pair] |= example.article_positive
     return labels
 
 
-def split(examples: Sequence[Example], seed: int = 0) -> tuple[Parts, float]:
+def split(examples: Sequence[PassageExample], seed: int = 0) -> tuple[Parts, float]:
     """70/15/15 of the (variant, article) pairs, each article on one side, and how far that is from balanced.
 
     Orders are drawn until each part's size, and its shares of positive pairs and passages, are within the tolerance.
@@ -116,7 +116,7 @@ def split(examples: Sequence[Example], seed: int = 0) -> tuple[Parts, float]:
         tallies[article].update(pairs=1, positive_pairs=int(positive))
     for example in examples:
         tallies[example.article].update(
-            passages=1, positive_passages=int(example.positive), bs3=int(example.code is Code.BS3)
+            passages=1, positive_passages=int(example.positive), bs3=int(example.code is AssayCode.BS3)
         )
     rows = [(article, [tally[name] for name in _TALLIES]) for article, tally in sorted(tallies.items())]
     random, best, sides = Random(seed), 2.0, {}

@@ -6,15 +6,15 @@ from typing import Any
 
 from sklearn.metrics import average_precision_score, roc_auc_score
 
-from vuswatch_core.literature.classifier import Classifier, Code
+from vuswatch_core.literature.classifier import AssayCode, PassageClassifier
 from vuswatch_core.literature.words import stems, with_pairs
-from vuswatch_study.literature.dataset import Example, pair_labels
+from vuswatch_study.literature.dataset import PassageExample, pair_labels
 from vuswatch_study.literature.training import target_sentence
 
 COLUMNS = ("perspective", "model", "auroc", "auprc", "tp", "tn", "fp", "fn", "precision", "recall", "f1", "unclear")
 
 
-def table(classifier: Classifier, examples: Sequence[Example]) -> list[dict[str, Any]]:
+def table(classifier: PassageClassifier, examples: Sequence[PassageExample]) -> list[dict[str, Any]]:
     """By sentence, and by article: a (variant, article) pair is positive if any of its passages is."""
     verdicts = [classifier.classify(example.text, "") for example in examples]
     called = [verdict.code is not None for verdict in verdicts]
@@ -28,12 +28,16 @@ def table(classifier: Classifier, examples: Sequence[Example]) -> list[dict[str,
     ]
 
 
-def code_table(classifier: Classifier, examples: Sequence[Example]) -> list[dict[str, Any]]:
+def code_table(classifier: PassageClassifier, examples: Sequence[PassageExample]) -> list[dict[str, Any]]:
     """BS3 is the positive class. The counts leave out the passages that are called unclear."""
-    coded = [(example.code is Code.BS3, target_sentence(example)) for example in examples if example.code]
+    coded = [(example.code is AssayCode.BS3, target_sentence(example)) for example in examples if example.code]
     if not coded:
         return []
-    calls = [(truth, code is Code.BS3) for truth, text in coded if (code := classifier.code(text)) is not Code.UNCLEAR]
+    calls = [
+        (truth, code is AssayCode.BS3)
+        for truth, text in coded
+        if (code := classifier.code(text)) is not AssayCode.UNCLEAR
+    ]
     scores = [classifier.benign.probability(with_pairs(stems(text))) for _, text in coded]
     row = _row("BS3 against PS3", "tfidf", [truth for truth, _ in calls], [called for _, called in calls])
     return [row | _ranking([truth for truth, _ in coded], scores) | {"unclear": len(coded) - len(calls)}]

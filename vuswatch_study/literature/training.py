@@ -16,11 +16,11 @@ from sklearn.model_selection import StratifiedGroupKFold
 
 from vuswatch_core.errors import UserError
 from vuswatch_core.literature import classifier
-from vuswatch_core.literature.classifier import MIN_WORDS, Classifier, Code, Features, Linear, vector
+from vuswatch_core.literature.classifier import MIN_WORDS, AssayCode, Features, LinearStage, PassageClassifier, vector
 from vuswatch_core.literature.synonyms import names
 from vuswatch_core.literature.words import stems, with_pairs
 from vuswatch_core.text.split import spans
-from vuswatch_study.literature.dataset import Example, Parts
+from vuswatch_study.literature.dataset import Parts, PassageExample
 from vuswatch_study.synthetic.wordings import read_wordings
 
 FOLDS = 5
@@ -32,7 +32,7 @@ FEWEST_OF_A_CODE = 20
 
 @dataclass(frozen=True)
 class Fitted:
-    classifier: Classifier
+    classifier: PassageClassifier
     loss: float
     """Mean cross-entropy over the folds, at the chosen C."""
 
@@ -51,11 +51,11 @@ class Training:
 
 
 @lru_cache(maxsize=1 << 15)
-def words_of(example: Example) -> list[str]:
+def words_of(example: PassageExample) -> list[str]:
     return stems(example.text)
 
 
-def target_sentence(example: Example) -> str:
+def target_sentence(example: PassageExample) -> str:
     """The sentences that name the variant, or the whole passage if none does."""
     pattern = names(example.variant, rsid=example.query).pattern
     sentences = (example.text[start:end] for start, end in spans(example.text))
@@ -71,7 +71,7 @@ def frequent_words(documents: Sequence[Sequence[str]]) -> set[str]:
 def thin(parts: Parts, vocabulary: Collection[str]) -> Parts:
     """Drop short passages. Outside the test part, keep one of several copies, or none if their labels differ."""
 
-    def key(example: Example) -> tuple[str, ...]:
+    def key(example: PassageExample) -> tuple[str, ...]:
         return tuple(word for word in words_of(example) if word in vocabulary)
 
     train, validation, test = ([example for example in part if len(key(example)) >= MIN_WORDS] for part in parts)
@@ -103,22 +103,22 @@ def train(parts: Parts, kinds: Sequence[Features] = tuple(Features), seed: int =
         evidence, loss = _fit(documents, truth, articles, features, vocabulary, seed)
         probabilities = [evidence.probability(words_of(example)) for example in parts.validation]
         threshold = best_threshold([example.positive for example in parts.validation], probabilities)
-        model = Classifier(evidence=evidence, threshold=threshold, benign=benign or classifier.load().benign)
+        model = PassageClassifier(evidence=evidence, threshold=threshold, benign=benign or classifier.load().benign)
         models[features] = Fitted(classifier=model, loss=loss)
     return Training(parts=parts, models=models, learned_codes=benign is not None)
 
 
-def _made_up() -> list[Example]:
+def _made_up() -> list[PassageExample]:
     wordings = read_wordings(Path(__file__).with_name("results.txt"))
     return [
-        Example.of_passage(text, article=text, positive=True, code=Code(code))
+        PassageExample.of_passage(text, article=text, positive=True, code=AssayCode(code))
         for code, texts in wordings.items()
         for text in texts
     ]
 
 
-def _fit_codes(examples: Sequence[Example], seed: int) -> Linear | None:
-    for code in (Code.PS3, Code.BS3):
+def _fit_codes(examples: Sequence[PassageExample], seed: int) -> LinearStage | None:
+    for code in (AssayCode.PS3, AssayCode.BS3):
         sources = [example.article for example in examples if example.code is code]
         if len(sources) < FEWEST_OF_A_CODE or len(set(sources)) < FOLDS:
             return None
@@ -128,7 +128,7 @@ def _fit_codes(examples: Sequence[Example], seed: int) -> Linear | None:
     # A term that only one article uses names that article's subject, and would not carry over to others.
     spread = Counter(term for term, _ in {(term, e.article) for e in examples for term in terms[e]})
     vocabulary = {term for term, count in spread.items() if count > 1}
-    truth = [example.code is Code.BS3 for example in examples]
+    truth = [example.code is AssayCode.BS3 for example in examples]
     documents = [terms[example] for example in examples]
     return _fit(documents, truth, articles, Features.TFIDF, vocabulary, seed, balanced=True)[0]
 
@@ -141,7 +141,7 @@ def _fit(
     vocabulary: Collection[str],
     seed: int,
     balanced: bool = False,
-) -> tuple[Linear, float]:
+) -> tuple[LinearStage, float]:
     """Documents beyond the end of `articles` are made up: every fold trains on them, and none is judged on them."""
     frequencies = Counter(word for words in documents for word in set(words) if word in vocabulary)
     idf = {word: round(1 + math.log((1 + len(documents)) / (1 + n)), 3) for word, n in sorted(frequencies.items())}
@@ -165,5 +165,5 @@ def _fit(
     c = STRENGTHS[int(losses.argmin())]
     model = fitted(LogisticRegression(max_iter=2000), c, np.arange(len(truth)))
     learned = dict(zip(vectorizer.feature_names_, model.coef_[0].round(4).tolist(), strict=True))
-    linear = Linear(features=features, c=c, bias=float(model.intercept_[0]), idf=idf, weights=learned)
+    linear = LinearStage(features=features, c=c, bias=float(model.intercept_[0]), idf=idf, weights=learned)
     return linear, float(losses.min())

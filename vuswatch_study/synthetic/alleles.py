@@ -40,7 +40,7 @@ class Gene(NamedTuple):
     haploinsufficiency: str
 
 
-class Allele(NamedTuple):
+class MadeUpAllele(NamedTuple):
     variation_id: int
     gene: Gene
     name: str
@@ -101,7 +101,7 @@ def _site(plan: Plan, index: int) -> tuple[int, int]:
     return number + 1, 20 + site - isqrt(number * square // genes)
 
 
-def allele(plan: Plan, index: int, consequence: str, dice: bytes) -> Allele:
+def allele(plan: Plan, index: int, consequence: str, dice: bytes) -> MadeUpAllele:
     number, codon = _site(plan, index)
     choices = _SUBSTITUTIONS.get(consequence) or _SUBSTITUTIONS[MISSENSE]
     place, ref, alt, before, after = choices[(dice[8] << 8 | dice[9]) % len(choices)]
@@ -124,7 +124,7 @@ def allele(plan: Plan, index: int, consequence: str, dice: bytes) -> Allele:
     # Far above dbSNP's own numbers, so that none names a real variant.
     rsid = str(9_000_000_000 + index * 61 + dice[11] % 61) if dice[12] < 180 else ""
     position = its_gene.start + base
-    return Allele(
+    return MadeUpAllele(
         variation_id=FIRST_ID + index,
         gene=its_gene,
         name=name,

@@ -6,7 +6,7 @@ from string import ascii_uppercase
 from typing import NamedTuple
 
 from vuswatch_study.synthetic import alleles
-from vuswatch_study.synthetic.alleles import Allele
+from vuswatch_study.synthetic.alleles import MadeUpAllele
 from vuswatch_study.synthetic.plan import Plan, loaded_die
 from vuswatch_study.synthetic.summaries import compose
 
@@ -20,7 +20,7 @@ CRITERIA, EXPERT, NO_CRITERIA = (
 )
 
 
-class Lab(NamedTuple):
+class MadeUpLab(NamedTuple):
     name: str
     org_id: str
     review_status: str
@@ -37,20 +37,20 @@ class MadeUpCall(NamedTuple):
     version: int = 1
 
 
-class Entry(NamedTuple):
+class MadeUpRecord(NamedTuple):
     """A variant in one release."""
 
-    allele: Allele
+    allele: MadeUpAllele
     calls: Sequence[MadeUpCall]
 
 
 _NAMES = [first + last for first in ("", "A", "B") for last in ascii_uppercase]
 LABS = (
     *(
-        Lab(f"Example Lab {name}", str(900_001 + n), NO_CRITERIA if n % 9 == 8 else CRITERIA)
+        MadeUpLab(f"Example Lab {name}", str(900_001 + n), NO_CRITERIA if n % 9 == 8 else CRITERIA)
         for n, name in enumerate(_NAMES)
     ),
-    Lab("Example Expert Panel", "900999", EXPERT),
+    MadeUpLab("Example Expert Panel", "900999", EXPERT),
 )
 LARGEST_LAB, EXPERT_PANEL = 0, len(LABS) - 1
 
@@ -78,7 +78,7 @@ _CHANCES = {
 }
 
 
-def evidence(allele: Allele, leaning: str, dice: bytes) -> list[str]:
+def evidence(allele: MadeUpAllele, leaning: str, dice: bytes) -> list[str]:
     """The topics of a summary that leans one way, or neither."""
     topics = [
         kind + leaning for kind, chance, die in zip(_KINDS, _CHANCES[leaning], dice, strict=False) if die < chance
@@ -91,12 +91,12 @@ def evidence(allele: Allele, leaning: str, dice: bytes) -> list[str]:
     return topics or ["population" + leaning]
 
 
-def truth(allele: Allele) -> str:
+def truth(allele: MadeUpAllele) -> str:
     return _TRUTH[allele.dice[0]]
 
 
 def new_call(
-    plan: Plan, allele: Allele, earlier: Sequence[MadeUpCall], slot: int, evaluated: date | None = None
+    plan: Plan, allele: MadeUpAllele, earlier: Sequence[MadeUpCall], slot: int, evaluated: date | None = None
 ) -> MadeUpCall:
     dice = plan.dice(f"call {allele.variation_id} {slot}")
     lab = _LAB[dice[8]]
@@ -117,21 +117,21 @@ def new_call(
     return MadeUpCall(slot=slot, lab=lab, classification=classification, topics=topics, evaluated=evaluated)
 
 
-def first_entry(plan: Plan, index: int, evaluated: date | None = None) -> Entry:
+def first_entry(plan: Plan, index: int, evaluated: date | None = None) -> MadeUpRecord:
     """A variant as it first appears: with a single call if that is after week 0."""
     dice = plan.dice(index)
     allele = alleles.allele(plan, index, _CONSEQUENCE[_TRUTH[dice[0]]][dice[1]], dice)
     calls: list[MadeUpCall] = []
     for slot in range(1 if evaluated else _CALLS[dice[2]] or 9 + dice[3] * dice[4] // 1400):
         calls.append(new_call(plan, allele, calls, slot, evaluated))
-    return Entry(allele, calls)
+    return MadeUpRecord(allele, calls)
 
 
-def accession(allele: Allele, call: MadeUpCall) -> str:
+def accession(allele: MadeUpAllele, call: MadeUpCall) -> str:
     return f"SCV{(allele.variation_id - alleles.FIRST_ID) * MAX_CALLS + call.slot + 1:09}"
 
 
-def summary(plan: Plan, allele: Allele, call: MadeUpCall) -> tuple[str, list[str]]:
+def summary(plan: Plan, allele: MadeUpAllele, call: MadeUpCall) -> tuple[str, list[str]]:
     """The text, which may be empty, and the PMIDs that it cites."""
     if not call.topics:
         return "", []

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from vuswatch_study.synthetic import alleles
 from vuswatch_study.synthetic.alleles import FRAMESHIFT, MISSENSE, NONSENSE
-from vuswatch_study.synthetic.calls import EXPERT_PANEL, LB, LP, VUS, Entry, MadeUpCall, P
+from vuswatch_study.synthetic.calls import EXPERT_PANEL, LB, LP, VUS, MadeUpCall, MadeUpRecord, P
 from vuswatch_study.synthetic.history import entries
 from vuswatch_study.synthetic.plan import Plan
 from vuswatch_study.synthetic.releases import write_entries
@@ -96,7 +96,7 @@ def demo_lab_list(folder: Path) -> Path:
     return path
 
 
-def _stories(week: int) -> Iterator[Entry]:
+def _stories(week: int) -> Iterator[MadeUpRecord]:
     unused = range(PLAN.size(1), PLAN.sites.size)
     sites = (index for index in unused if alleles.allele(PLAN, index, MISSENSE, bytes(64)).gene.symbol in GENES)
     for (variation_id, (consequence, story)), index in zip(_STORIES.items(), sites, strict=False):
@@ -113,4 +113,4 @@ def _stories(week: int) -> Iterator[Entry]:
         ]
         if variation_id == GROWING and week:
             calls = [calls[0]._replace(topics=_GROWN, evaluated=PLAN.first_release + timedelta(days=4), version=2)]
-        yield Entry(allele, calls)
+        yield MadeUpRecord(allele, calls)

@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 from vuswatch_core.errors import UserError
 from vuswatch_study.synthetic import calls as made_up
-from vuswatch_study.synthetic.calls import Entry, MadeUpCall
+from vuswatch_study.synthetic.calls import MadeUpCall, MadeUpRecord
 from vuswatch_study.synthetic.plan import Plan, Shuffle, loaded_die
 
 _EVENT = loaded_die({"add": 40, "reword": 30, "reclassify": 20, "remove": 10})
 
 
 @dataclass(frozen=True)
-class Counts:
+class Differences:
     """Of SCVs, as `ingest` reports them."""
 
     added: int
@@ -33,17 +33,17 @@ class _Round(NamedTuple):
     bulk: bool = False
 
 
-def entries(plan: Plan, week: int) -> Iterator[Entry]:
+def entries(plan: Plan, week: int) -> Iterator[MadeUpRecord]:
     """The variants of a week's release, by VariationID."""
     size = plan.size(week)
     rounds = _rounds(plan, week)
     return (entry for index in range(size) if (entry := _entry(plan, index, rounds)).calls)
 
 
-def expected(plan: Plan, week: int, since: int | None = None) -> Counts:
+def expected(plan: Plan, week: int, since: int | None = None) -> Differences:
     """What loading `week` must report after the week `since`, by default the one before. Week 0 adds everything."""
     added, changed, removed = differences(plan, week, since)
-    return Counts(
+    return Differences(
         added=added,
         changed=changed,
         removed=removed,
@@ -67,7 +67,7 @@ def differences(plan: Plan, week: int, since: int | None = None) -> tuple[int, i
     return added, changed, removed
 
 
-def _content(plan: Plan, entry: Entry) -> dict[int, tuple[str, str]]:
+def _content(plan: Plan, entry: MadeUpRecord) -> dict[int, tuple[str, str]]:
     """Each call's classification and summary, which is what `ingest` compares. A new version alone is no change."""
     return {call.slot: (call.classification, made_up.summary(plan, entry.allele, call)[0]) for call in entry.calls}
 
@@ -101,7 +101,7 @@ def _day(plan: Plan, week: int) -> date:
     return plan.release_date(week) - timedelta(days=3)
 
 
-def _entry(plan: Plan, index: int, rounds: list[_Round]) -> Entry:
+def _entry(plan: Plan, index: int, rounds: list[_Round]) -> MadeUpRecord:
     if index >= plan.variants:
         return made_up.first_entry(plan, index, _day(plan, 1 + (index - plan.variants) // plan.new_per_week))
     entry = made_up.first_entry(plan, index)
@@ -115,11 +115,11 @@ def _entry(plan: Plan, index: int, rounds: list[_Round]) -> Entry:
         else:
             calls = _altered(plan, entry, slot, day, plan.dice(f"event {index} {week}"))
             slot += len(calls) > len(entry.calls)
-        entry = Entry(entry.allele, calls)
+        entry = MadeUpRecord(entry.allele, calls)
     return entry
 
 
-def _altered(plan: Plan, entry: Entry, free_slot: int, day: date, dice: bytes) -> list[MadeUpCall]:
+def _altered(plan: Plan, entry: MadeUpRecord, free_slot: int, day: date, dice: bytes) -> list[MadeUpCall]:
     """The variant's calls after one of them is added, reworded, reclassified or removed."""
     allele, calls = entry.allele, list(entry.calls)
     event = _EVENT[dice[8]]

@@ -11,7 +11,7 @@ from xopen import xopen
 from vuswatch_core.errors import UserError
 from vuswatch_core.progress import Progress
 from vuswatch_study.synthetic import tables, vcv
-from vuswatch_study.synthetic.calls import Entry
+from vuswatch_study.synthetic.calls import MadeUpRecord
 from vuswatch_study.synthetic.history import entries
 from vuswatch_study.synthetic.plan import Plan
 
@@ -22,7 +22,7 @@ def write_vcv(path: Path, plan: Plan, week: int = 0, progress: Progress | None =
     return write_entries(path, plan, _reported(entries(plan, week), plan.size(week), progress), plan.release_date(week))
 
 
-def write_entries(path: Path, plan: Plan, variants: Iterable[Entry], released: date) -> Path:
+def write_entries(path: Path, plan: Plan, variants: Iterable[MadeUpRecord], released: date) -> Path:
     with _output(path) as write:
         write(vcv.header(released))
         for batch in _batches(variants):
@@ -49,12 +49,12 @@ def write_tables(
     return submissions
 
 
-def _batches(variants: Iterable[Entry]) -> Iterator[list[Entry]]:
+def _batches(variants: Iterable[MadeUpRecord]) -> Iterator[list[MadeUpRecord]]:
     remaining = iter(variants)
     return iter(lambda: list(islice(remaining, _BATCH)), [])
 
 
-def _reported(variants: Iterator[Entry], total: int, progress: Progress | None) -> Iterator[Entry]:
+def _reported(variants: Iterator[MadeUpRecord], total: int, progress: Progress | None) -> Iterator[MadeUpRecord]:
     for done, entry in enumerate(variants):
         if progress and done % 4096 == 0:
             progress(done, total)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from vuswatch_core.clinvar.vocabulary import CONVERTED, Label, term
 from vuswatch_core.errors import UserError
-from vuswatch_study.synthetic.alleles import Allele
+from vuswatch_study.synthetic.alleles import MadeUpAllele
 from vuswatch_study.synthetic.plan import Plan
 from vuswatch_study.synthetic.wordings import read_wordings
 from vuswatch_study.training.labelled import read_labelled
@@ -26,7 +26,7 @@ def phrases() -> dict[str, list[str]]:
 
 
 def compose(
-    plan: Plan, allele: Allele, topics: Sequence[str], classification: str, version: int, dice: bytes
+    plan: Plan, allele: MadeUpAllele, topics: Sequence[str], classification: str, version: int, dice: bytes
 ) -> tuple[str, list[str]]:
     """A summary with a sentence on each topic, and the PMIDs in it. Labs share a variant's papers and counts."""
     if pool := plan.texts.get(term(classification).label or Label.UNCERTAIN):

@@ -3,7 +3,7 @@
 from datetime import date
 from functools import lru_cache
 
-from vuswatch_study.synthetic.calls import LABS, Entry, accession, overall, summary
+from vuswatch_study.synthetic.calls import LABS, MadeUpRecord, accession, overall, summary
 from vuswatch_study.synthetic.plan import Plan
 from vuswatch_study.synthetic.vcv import GRCH37_SHIFT
 
@@ -31,7 +31,7 @@ def _day(day: date) -> str:
     return f"{day:%b %d, %Y}"
 
 
-def submission_rows(plan: Plan, entry: Entry) -> str:
+def submission_rows(plan: Plan, entry: MadeUpRecord) -> str:
     allele, gene = entry.allele, entry.allele.gene
     return "".join(
         f"{allele.variation_id}\t{call.classification}\t{_day(call.evaluated)}\t"
@@ -42,7 +42,7 @@ def submission_rows(plan: Plan, entry: Entry) -> str:
     )
 
 
-def variant_rows(entry: Entry) -> str:
+def variant_rows(entry: MadeUpRecord) -> str:
     """One row for each assembly."""
     allele, calls = entry
     gene, number = allele.gene, allele.variation_id

@@ -6,8 +6,8 @@ from datetime import date
 from vuswatch_core.clinvar.genome import ACCESSIONS
 from vuswatch_core.clinvar.hgvs import first_number
 from vuswatch_study.synthetic import alleles
-from vuswatch_study.synthetic.alleles import Allele, Gene
-from vuswatch_study.synthetic.calls import LABS, Entry, MadeUpCall, accession, overall, summary
+from vuswatch_study.synthetic.alleles import Gene, MadeUpAllele
+from vuswatch_study.synthetic.calls import LABS, MadeUpCall, MadeUpRecord, accession, overall, summary
 from vuswatch_study.synthetic.plan import Plan
 
 FOOTER = "</ClinVarVariationRelease>\n"
@@ -30,7 +30,7 @@ def header(released: date) -> str:
 """
 
 
-def record(plan: Plan, entry: Entry) -> str:
+def record(plan: Plan, entry: MadeUpRecord) -> str:
     allele, calls = entry
     gene = allele.gene
     number, count = str(allele.variation_id), str(len(calls))
@@ -76,7 +76,7 @@ def record(plan: Plan, entry: Entry) -> str:
 """
 
 
-def _allele(allele: Allele, number: str, name: str, coding: str) -> str:
+def _allele(allele: MadeUpAllele, number: str, name: str, coding: str) -> str:
     gene, ref, alt = allele.gene, allele.ref, allele.alt
     symbol, chromosome, contig = gene.symbol, gene.chromosome, gene.contig
     on37, on38 = ACCESSIONS["GRCh37", chromosome], ACCESSIONS["GRCh38", chromosome]
@@ -140,7 +140,7 @@ def _allele(allele: Allele, number: str, name: str, coding: str) -> str:
     </SimpleAllele>"""
 
 
-def _transcripts(allele: Allele, coding: str) -> str:
+def _transcripts(allele: MadeUpAllele, coding: str) -> str:
     """With the genomic ones, a variant has a dozen names, as real ones do. Every third transcript counts another way."""
     consequence, gene = allele.consequence, allele.gene
     parts, mane = [], ' MANESelect="true"'
@@ -222,7 +222,7 @@ def _conditions(gene: Gene) -> str:
         </ConditionList>"""
 
 
-def _assertion(plan: Plan, allele: Allele, call: MadeUpCall, day: str, coding: str) -> tuple[str, str]:
+def _assertion(plan: Plan, allele: MadeUpAllele, call: MadeUpCall, day: str, coding: str) -> tuple[str, str]:
     """The ClinicalAssertion and its TraitMapping."""
     gene, lab, scv = allele.gene, LABS[call.lab], accession(allele, call)
     number = scv[3:].lstrip("0")

@@ -87,7 +87,7 @@ def variant(
     clingen_id: str,
     grch38: str | None,
     grch37: str | None,
-    listed: name_index.Listed,
+    listed: name_index.ListedNames,
     consequence: str | None = None,
     ratings: Mapping[str, str] | None = None,
     replaces: Sequence[int] = (),

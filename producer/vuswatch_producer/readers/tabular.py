@@ -11,7 +11,7 @@ from operator import itemgetter
 
 from xxhash import xxh3_64_intdigest
 
-from vuswatch_core.clinvar.name_index import Listed
+from vuswatch_core.clinvar.name_index import ListedNames
 from vuswatch_core.clinvar.records import Record, Submission, classify
 from vuswatch_core.clinvar.vocabulary import Kind
 from vuswatch_core.files import fold
@@ -122,7 +122,7 @@ def _variant(row: Sequence[str]) -> Record:
         clingen_id=clingen_id[1] if clingen_id else "",
         grch38=where if assembly == "GRCh38" else None,
         grch37=where if assembly == "GRCh37" else None,
-        listed=Listed(spdis=_spdis(assembly, where, place)),
+        listed=ListedNames(spdis=_spdis(assembly, where, place)),
     )
     return Record(variant.variation_id, variant, ())
 

@@ -9,7 +9,7 @@ from itertools import chain
 
 from pugixml.pugi import ENCODING_UTF8, PARSE_DEFAULT, PARSE_FRAGMENT, XMLDocument, XMLNode, XPathQuery
 
-from vuswatch_core.clinvar.name_index import Listed
+from vuswatch_core.clinvar.name_index import ListedNames
 from vuswatch_core.clinvar.records import Record, Submission, Variant, classify
 from vuswatch_core.clinvar.vocabulary import Kind
 from vuswatch_producer.readers import fields
@@ -232,7 +232,7 @@ def _variant_maker(layout: _Layout, record: XMLNode) -> Callable[[], Variant]:
         clingen_id=clingen_id,
         grch38=fields.place(*place[:6]),
         grch37=fields.place(*place[6:]),
-        listed=Listed(spdis, *layout.names(node)),
+        listed=ListedNames(spdis, *layout.names(node)),
         replaces=[fields.number(vcv[3:], "VCV") for vcv in _replaced(record, "VCV")] if merged != "0" else [],
     )
 

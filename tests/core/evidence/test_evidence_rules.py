@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from vuswatch_core.clinvar.calls import Call
 from vuswatch_core.evidence.matrix import evidence_map
 from vuswatch_core.evidence.pooling import labs_of, pool, pooled_text, reason
-from vuswatch_core.model.scorer import Scores
+from vuswatch_core.model.scorer import TextScores
 from vuswatch_core.text.citations import papers_in
 from vuswatch_core.text.prepared import EvidenceDirection, EvidenceType, Finding, Prepared, Role, Sentence
 
@@ -99,7 +99,7 @@ def test_the_pool_is_the_distinct_evidence():
 
 class CutsAt200:
     def score(self, texts):
-        return Scores(np.full((len(texts), 3), 1 / 3), [len(text) > 200 for text in texts])
+        return TextScores(np.full((len(texts), 3), 1 / 3), [len(text) > 200 for text in texts])
 
 
 def test_a_long_pool_fits_the_model_with_its_benign_sentences():

@@ -3,13 +3,13 @@ import pytest
 
 from vuswatch_core.clinvar.vocabulary import Label
 from vuswatch_core.model.effects import SentenceEffect, sentence_effects
-from vuswatch_core.model.scorer import Scores
+from vuswatch_core.model.scorer import TextScores
 
 
 class Keyword:
     def score(self, texts):
         rows = [[0.9, 0.05, 0.05] if "de novo" in text else [0.2, 0.7, 0.1] for text in texts]
-        return Scores(np.array(rows), [False] * len(texts))
+        return TextScores(np.array(rows), [False] * len(texts))
 
 
 def test_an_effect_is_the_score_with_a_sentence_less_that_without():

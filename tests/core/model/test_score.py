@@ -8,7 +8,7 @@ from vuswatch_core.errors import UserError
 from vuswatch_core.model import inputs
 from vuswatch_core.model.clear_cut import CLEAR_CUT
 from vuswatch_core.model.inputs import read_inputs
-from vuswatch_core.model.scorer import Scores
+from vuswatch_core.model.scorer import TextScores
 from vuswatch_core.model.summaries import score_summaries
 from vuswatch_core.text.prepare import Preparer
 
@@ -68,7 +68,7 @@ def test_identical_evidence_is_scored_once_and_a_bad_text_fails_alone():
             if BENIGN in texts:
                 raise ArithmeticError
             self.scored += texts
-            return Scores(np.tile([0.5, 0.3, 0.2], (len(texts), 1)), [False] * len(texts))
+            return TextScores(np.tile([0.5, 0.3, 0.2], (len(texts), 1)), [False] * len(texts))
 
     results = list(score_summaries([PATHOGENIC, BENIGN, UNCERTAIN] * 400, Preparer("raw"), scorer := Picky()))
     assert [(r.status, r.p_pathogenic) for r in results] == [("scored", 0.5), ("failed", None), ("scored", 0.5)] * 400

@@ -12,17 +12,19 @@ from tests.core.files.test_tables import workbook
 from vuswatch_core import files
 from vuswatch_core.clinvar.names import parse
 from vuswatch_core.errors import UserError
-from vuswatch_core.panels.entries import Holds, Kind, entry
-from vuswatch_core.panels.lists import Reading, gene_symbols, read_argument, read_list
+from vuswatch_core.panels.entries import EntryKind, Holds, entry
+from vuswatch_core.panels.lists import ListOptions, gene_symbols, read_argument, read_list
 
 
 def read(data, **reading):
-    return read_list(files.from_bytes("f", data.encode() if isinstance(data, str) else data), Reading(**reading))
+    return read_list(files.from_bytes("f", data.encode() if isinstance(data, str) else data), ListOptions(**reading))
 
 
 def keys(data, **reading):
     """Of what was read, each once."""
-    return list(dict.fromkeys(found.key for found in read(data, **reading).entries if found.kind != Kind.UNREADABLE))
+    return list(
+        dict.fromkeys(found.key for found in read(data, **reading).entries if found.kind != EntryKind.UNREADABLE)
+    )
 
 
 def rows(data, **reading):
@@ -31,7 +33,7 @@ def rows(data, **reading):
         (
             found.line,
             f"? {found.text}"
-            if found.kind == Kind.UNREADABLE or (found.is_variant and parse(found.text).problem)
+            if found.kind == EntryKind.UNREADABLE or (found.is_variant and parse(found.text).problem)
             else found.key,
         )
         for found in read(data, **{"holds": Holds.VARIANTS, **reading}).entries
@@ -100,13 +102,13 @@ def test_panelapp_ratings_and_the_choice_of_a_panel():
 @pytest.mark.parametrize(
     ("text", "kind", "key"),
     [
-        ("VCV000012345.6", Kind.VARIANT, "VCV12345"),
-        ("RS1", Kind.GENE, "RS1"),
-        ("HGNC:1100", Kind.GENE, "HGNC:1100"),
-        ("NM_007294.4(BRCA1):c.68_69delAG (p.Glu23fs)", Kind.VARIANT, "BRCA1 NM_007294.4:c.68_69del p.Glu23fs"),
-        ("HFE H63D", Kind.VARIANT, "HFE p.His63Asp"),
-        ("BRCA1 185delAG", Kind.VARIANT, "BRCA1 185DELAG"),
-        ("HLA\u2013A", Kind.GENE, "HLA-A"),
+        ("VCV000012345.6", EntryKind.VARIANT, "VCV12345"),
+        ("RS1", EntryKind.GENE, "RS1"),
+        ("HGNC:1100", EntryKind.GENE, "HGNC:1100"),
+        ("NM_007294.4(BRCA1):c.68_69delAG (p.Glu23fs)", EntryKind.VARIANT, "BRCA1 NM_007294.4:c.68_69del p.Glu23fs"),
+        ("HFE H63D", EntryKind.VARIANT, "HFE p.His63Asp"),
+        ("BRCA1 185delAG", EntryKind.VARIANT, "BRCA1 185DELAG"),
+        ("HLA\u2013A", EntryKind.GENE, "HLA-A"),
     ],
 )
 def test_a_variant_among_genes_is_not_widened_to_its_gene(text, kind, key):
@@ -188,7 +190,7 @@ def test_every_row_of_a_table_is_kept_with_its_line_and_own_columns():
 
 def test_a_bare_number_among_other_names_is_a_variation_id_only_if_typed():
     assert rows("12\nTTN c.1A>G\n") == [(1, "? 12"), (2, "TTN c.1A>G")]
-    assert read_argument("12,TTN c.1A>G", Reading(holds=Holds.VARIANTS)).entries[0].key == "VCV12"
+    assert read_argument("12,TTN c.1A>G", ListOptions(holds=Holds.VARIANTS)).entries[0].key == "VCV12"
 
 
 @pytest.mark.parametrize(
@@ -242,7 +244,7 @@ def test_clingens_export_loses_no_row(real_data):
     ids=range(6),
 )  # fmt: skip
 def test_a_symbol_that_became_a_date_is_kept_to_be_reported(data):
-    assert read(data).entries[0].kind is Kind.UNREADABLE
+    assert read(data).entries[0].kind is EntryKind.UNREADABLE
 
 
 VCF = "##fileformat=VCFv4.2\n{}#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT\tPATIENT7\nchr1\t10\t.\tCAA\tC,CA,*\t.\t.\t.\tGT\t0/1\n"  # noqa: E501
@@ -288,7 +290,7 @@ def test_gene_symbols_come_from_a_file_or_the_argument(tmp_path):
     ],
 )
 def test_real_lists(real_data, name, count):
-    listed = read_argument(str(real_data / "genes" / name), Reading(panelapp="1141"))
+    listed = read_argument(str(real_data / "genes" / name), ListOptions(panelapp="1141"))
     assert ({found.kind for found in listed.entries}, len({found.key for found in listed.entries})) == ({"gene"}, count)
 
 
@@ -315,7 +317,7 @@ def test_any_text_gives_entries_or_a_message(text, holds):
     try:
         listed = read(text, build="GRCh38", holds=holds).entries
         assert listed
-        assert holds is not Holds.VARIANTS or Kind.GENE not in {found.kind for found in listed}
+        assert holds is not Holds.VARIANTS or EntryKind.GENE not in {found.kind for found in listed}
     except UserError as error:
         assert "\n" not in str(error)
 

@@ -11,7 +11,7 @@ from vuswatch_producer.ingest import Options, ingest
 def written(db, tmp_path, layout=None, **options):
     """The header's lines and the records, as htslib reads them."""
     with open_output(path := tmp_path / "table.vcf.gz", is_vcf=True) as out:
-        left_out = vcf.write(db, out, layout or vcf.Layout(), **options)
+        left_out = vcf.write(db, out, layout or vcf.VcfLayout(), **options)
     with pysam.VariantFile(path) as file:
         about = {record.key: record.value for record in file.header.records}
         records = list(file.fetch())
@@ -78,14 +78,14 @@ def test_records_are_sorted_and_the_rest_are_named(db, week, tmp_path, monkeypat
     week(*(sub(n, n, summary=text(0.9)) for n in range(1, 12)))
     for number, place in enumerate(good + bad, 1):
         db.execute("update variant set grch37 = %s, gene = 'A;B=C, D' where variation_id = %s", [place, number])
-    about, records = written(db, tmp_path, vcf.Layout(build="GRCh37"))
+    about, records = written(db, tmp_path, vcf.VcfLayout(build="GRCh37"))
     assert [f"{r.chrom}-{r.pos}-{r.ref}-{r.alts[0]}" for r in records] == good[::-1]
     assert about["vuswatch_left_out_ids"] == "6,7,8,9,10,11"
     assert info(records[0])["gene"] == "A%3BB%3DC%2C%20D"
-    _, records = written(db, tmp_path, vcf.Layout(build="GRCh37", chr_prefix=True))
+    _, records = written(db, tmp_path, vcf.VcfLayout(build="GRCh37", chr_prefix=True))
     assert [record.chrom for record in records] == ["chr2", "chr2", "chr10", "chrX", "chrM"]
     assert written(db, tmp_path)[0]["vuswatch_left_out_ids"] == "none"
-    assert written(db, tmp_path, vcf.Layout(build="GRCh37"), chosen=[6, 7])[1] == []
+    assert written(db, tmp_path, vcf.VcfLayout(build="GRCh37"), chosen=[6, 7])[1] == []
 
 
 def test_a_failure_leaves_the_former_file(tmp_path):

@@ -11,7 +11,7 @@ from vuswatch_core.ranking.neighbours import FAR, Neighbours
 from vuswatch_core.ranking.outlook_model import LADDER, SHIPPED, OutlookModel, shipped
 from vuswatch_core.ranking.outlook_reasons import GENE, RESIDUE, in_words
 from vuswatch_core.ranking.rules import Direction
-from vuswatch_core.ranking.sites import NO_GENE, SITE, Change, Status, in_order
+from vuswatch_core.ranking.sites import NO_GENE, SITE, Mutation, Status, in_order
 
 UP, DOWN = Direction.PATHOGENIC, Direction.BENIGN
 
@@ -157,13 +157,13 @@ def test_residues_and_positions_of_different_kinds_are_kept_apart():
 @pytest.mark.parametrize(
     ("place", "position", "effect", "change"),
     [
-        ("X-70-G-A", 70, Effect.OTHER, Change.C_TO_T),
-        ("X-70-GA-G", 70, Effect.OTHER, Change.DELETION),
-        ("X-70-G-GA", 70, Effect.OTHER, Change.INSERTION),
-        ("X:70-1068", 70, Effect.OTHER, Change.OTHER),
-        ("X:70-1069", 0, Effect.LARGE, Change.OTHER),
-        (f"X-70-{'G' * 1000}-G", 0, Effect.LARGE, Change.OTHER),
-        *((odd, 0, Effect.OTHER, Change.OTHER) for odd in ("", "X--1-na-na", "X:70-?", "X:9999999999-9999999999")),
+        ("X-70-G-A", 70, Effect.OTHER, Mutation.C_TO_T),
+        ("X-70-GA-G", 70, Effect.OTHER, Mutation.DELETION),
+        ("X-70-G-GA", 70, Effect.OTHER, Mutation.INSERTION),
+        ("X:70-1068", 70, Effect.OTHER, Mutation.OTHER),
+        ("X:70-1069", 0, Effect.LARGE, Mutation.OTHER),
+        (f"X-70-{'G' * 1000}-G", 0, Effect.LARGE, Mutation.OTHER),
+        *((odd, 0, Effect.OTHER, Mutation.OTHER) for odd in ("", "X--1-na-na", "X:70-?", "X:9999999999-9999999999")),
     ],
     ids=lambda value: str(value)[:20],
 )

@@ -47,7 +47,7 @@ def test_releases_with_a_known_answer(tmp_path, home, db, monkeypatch):
     new[0] = replace(new[0], variant=999)
     old.append(sub(500, 500, "Pathogenic", text(0.99)))
     releases = [
-        backtest.Release(vcv(tmp_path / day, day, subs), Options())
+        backtest.BacktestRelease(vcv(tmp_path / day, day, subs), Options())
         for day, subs in (("2020-01-01", old), ("2024-01-01", new))
     ]
     with pytest.raises(UserError, match="give the old release first"):

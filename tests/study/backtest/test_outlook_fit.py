@@ -70,7 +70,7 @@ def test_a_fit_without_the_held_out_genes_can_be_tested_again(tmp_path, cli):
 
 
 def test_too_few_reclassifications_are_not_fitted(tmp_path):
-    old, new = (backtest.Release(path, Options()) for path in releases(tmp_path, 3))
+    old, new = (backtest.BacktestRelease(path, Options()) for path in releases(tmp_path, 3))
     with pytest.raises(UserError, match="A fit needs at least 20"):
         backtest.backtest(old, new, Scoring(score=False), fit=True)
 

@@ -14,14 +14,14 @@ from vuswatch_core.literature.classifier import Features
 from vuswatch_core.literature.europepmc import Hit
 from vuswatch_core.literature.words import stems
 from vuswatch_study.literature import curation, dataset, evaluation, training
-from vuswatch_study.literature.dataset import Example, Parts
+from vuswatch_study.literature.dataset import Parts, PassageExample
 
 ASSAY = ["assay", "activity", "mutant", "cells", "expression", "reduced", "binding", "transfected"]
 COHORT = ["patients", "cohort", "family", "frequency", "screened", "carriers", "population", "diagnosed"]
 
 
 def example(text, positive, paper="1", article_positive=None):
-    return Example("v", "q", paper, positive if article_positive is None else article_positive, text, positive)
+    return PassageExample("v", "q", paper, positive if article_positive is None else article_positive, text, positive)
 
 
 @pytest.fixture

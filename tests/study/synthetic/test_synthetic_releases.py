@@ -13,7 +13,7 @@ from vuswatch_core.errors import UserError
 from vuswatch_producer.ingest import Options, ingest
 from vuswatch_study.synthetic import demo
 from vuswatch_study.synthetic.calls import VUS, overall
-from vuswatch_study.synthetic.history import Counts, entries, expected
+from vuswatch_study.synthetic.history import Differences, entries, expected
 from vuswatch_study.synthetic.plan import Plan
 from vuswatch_study.synthetic.releases import write_tables, write_vcv
 from vuswatch_study.synthetic.summaries import read_texts
@@ -40,7 +40,7 @@ def rows(path):
 
 def difference(old, new):
     same = len(old.items() & new.items())
-    return Counts(len(new.keys() - old), len(new.keys() & old) - same, len(old.keys() - new), same)
+    return Differences(len(new.keys() - old), len(new.keys() & old) - same, len(old.keys() - new), same)
 
 
 def test_the_xml_is_valid_against_clinvars_schema(tmp_path, real_data):
@@ -96,7 +96,7 @@ def test_ingest_reports_the_expected_counts(store, tmp_path, layout):
         else:
             path = write_tables(tmp_path / "submissions.txt.gz", variants := tmp_path / "variants.txt.gz", plan, week)
             report = ingest(store, path, Options(release_date=plan.release_date(week), variants=variants))
-        assert Counts(report.added, report.changed, report.removed, report.unchanged) == expected(plan, week)
+        assert Differences(report.added, report.changed, report.removed, report.unchanged) == expected(plan, week)
         assert not report.unknown_terms
 
 

@@ -53,11 +53,11 @@ def backtest(
         raise UserError("give --outlook or --fit, not both")
     logs.configure(quiet=True)
     result = backtesting.backtest(
-        backtesting.Release(
+        backtesting.BacktestRelease(
             old,
             Options(release_date=old_date.date() if old_date else None, variants=variants, genes=options.scope(genes)),
         ),
-        backtesting.Release(new, Options(release_date=new_date.date() if new_date else None)),
+        backtesting.BacktestRelease(new, Options(release_date=new_date.date() if new_date else None)),
         Scoring(model=model, filter=text_filter, score=score),
         held_out=held_out,
         fit=fit,

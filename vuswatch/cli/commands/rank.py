@@ -38,12 +38,12 @@ def _format_of(asked: str | None, file: Path | None) -> str:
     return form
 
 
-def _layout(form: str, build: str | None, *, chr_prefix: bool) -> vcf.Layout:
+def _layout(form: str, build: str | None, *, chr_prefix: bool) -> vcf.VcfLayout:
     if form != "vcf" and (build or chr_prefix):
         raise UserError("--build and --chr-prefix are for --format vcf: the other formats have both builds")
     if not (known := named_build(build or "GRCh38")):
         raise UserError(f"the build is GRCh37 or GRCh38, not {build!r}")
-    return vcf.Layout(build=known, chr_prefix=chr_prefix)
+    return vcf.VcfLayout(build=known, chr_prefix=chr_prefix)
 
 
 def rank(

@@ -42,16 +42,16 @@ class PanelForm(BaseModel):
     confirmed: bool = False
     last_action: int | None = None
 
-    def listed(self) -> lists.Listed:
+    def listed(self) -> lists.ReadList:
         """The upload and the paste, together."""
         sources = [files.from_bytes("the pasted list", self.pasted.encode())] if self.pasted.strip() else []
         if self.file and self.file.filename:
             sources.append(files.from_bytes(self.file.filename, self.file.file.read(), lists.MAX_BYTES))
         if not sources:
             raise UserError("paste a list, or choose a file")
-        reading = lists.Reading(holds=self.holds, build=self.build, rating=self.rating, panelapp=self.panelapp)
+        reading = lists.ListOptions(holds=self.holds, build=self.build, rating=self.rating, panelapp=self.panelapp)
         read = [lists.read_list(source, reading) for source in sources]
-        return lists.Listed(
+        return lists.ReadList(
             entries=[e for each in read for e in each.entries], notes=[n for each in read for n in each.notes]
         )
 

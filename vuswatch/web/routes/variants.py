@@ -13,7 +13,7 @@ from vuswatch.web.routes.places import Place, came_from
 from vuswatch.web.visits import PAGE_ROWS, AnyVisit
 from vuswatch_core.clinvar.names import parse
 from vuswatch_core.panels import resolver
-from vuswatch_core.panels.entries import Kind, entry
+from vuswatch_core.panels.entries import EntryKind, entry
 from vuswatch_core.panels.gene_resolver import known_genes
 from vuswatch_core.panels.panel import panel_path
 from vuswatch_core.priority import gene_records, listing
@@ -87,6 +87,6 @@ def gene(visit: AnyVisit, symbol: str, direction: Direction = Direction.PATHOGEN
 @router.get("/search")
 def search(db: Db, user: User, q: Annotated[str, Query(max_length=500)], panel: str = "") -> Response:
     base = panel_path(panel) if panel and user.may(panel, PanelRole.VIEWER) else ""
-    if (named := entry(q)).kind == Kind.GENE:
+    if (named := entry(q)).kind == EntryKind.GENE:
         return redirect(f"{base}/genes/{quote(known_genes(db, [named.text])[0])}")
     return redirect(_address(db, base, q))
