@@ -90,7 +90,7 @@ def time_list(db: Connection, rows: list[Row]) -> None:
     data = lab_list(rows)
     with db.transaction(force_rollback=True):
         started = time.perf_counter()
-        listed = lists.read_list(files.from_bytes("list.csv", data), lists.ListOptions(holds=Holds.VARIANTS))
+        listed = lists.read_list(files.from_bytes("list.csv", data), lists.HowToRead(holds=Holds.VARIANTS))
         read = time.perf_counter() - started
         panel = editing.save(db, "benchmark-names", editing.Edit(listed.entries), create=True)
         seconds = time.perf_counter() - started

@@ -58,7 +58,7 @@ def report(label: str, run: Callable[[], object]) -> None:
 def main(rows: int) -> None:
     with connected() as db, ExitStack() as cleanup:
         listed = lists.read_list(
-            files.from_bytes("list.csv", lab_list(db, rows)), lists.ListOptions(holds=Holds.VARIANTS)
+            files.from_bytes("list.csv", lab_list(db, rows)), lists.HowToRead(holds=Holds.VARIANTS)
         )
         panel = editing.save(db, NAME, editing.Edit(listed.entries), create=True)
         cleanup.callback(editing.remove, db, NAME)

@@ -73,7 +73,7 @@ def _apply(connection: Connection, name: str, defined: _Definition, folder: Path
     listed: list[Entry] = []
     notes: list[str] = []
     for given, holds in ((defined.genes, Holds.GENES), (defined.variants, Holds.VARIANTS)):
-        reading = lists.ListOptions(holds=holds, build=defined.build, rating=defined.rating, panelapp=defined.panelapp)
+        reading = lists.HowToRead(holds=holds, build=defined.build, rating=defined.rating, panelapp=defined.panelapp)
         if isinstance(given, str):
             found = lists.read_argument(given, reading, str(folder))
             listed += found.entries

@@ -3,7 +3,7 @@
 from vuswatch_core import files
 from vuswatch_core.panels.editing import Edit
 from vuswatch_core.panels.entries import Holds
-from vuswatch_core.panels.lists import ListOptions, read_list
+from vuswatch_core.panels.lists import HowToRead, read_list
 from vuswatch_core.panels.panel import find
 from vuswatch_core.review import panel_edits, reconcile
 
@@ -12,7 +12,7 @@ HEADER = "Case,VariationID,Classification,Report date"
 
 def upload(db, *lines, header=HEADER, holds=Holds.VARIANTS):
     source = files.from_bytes("reported.csv", "\n".join([header, *lines]).encode())
-    entries = read_list(source, ListOptions(holds=holds)).entries
+    entries = read_list(source, HowToRead(holds=holds)).entries
     return panel_edits.save(db, "lab", Edit(entries), create=not find(db, "lab"))
 
 

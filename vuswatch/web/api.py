@@ -175,7 +175,7 @@ async def _body(request: Request) -> bytes:
     return await request.body()
 
 
-def _from_json(body: bytes, reading: lists.ListOptions) -> Edit:
+def _from_json(body: bytes, reading: lists.HowToRead) -> Edit:
     """A part that is not given stays as it is."""
     shape = 'send {"genes": [...], "variants": [...]} or one of the two, and a file with another Content-Type'
     try:
@@ -192,7 +192,7 @@ def _from_json(body: bytes, reading: lists.ListOptions) -> Edit:
 @router.post("/lookup", response_model=schemas.LookupResults)
 def lookup(db: Db, _: User, asked: schemas.Lookup) -> Row:
     """One result for each of up to 1,000 names, in their order."""
-    return {"items": look_up(db, asked.names, asked.direction, lists.ListOptions(build=asked.build).named_build)}
+    return {"items": look_up(db, asked.names, asked.direction, lists.HowToRead(build=asked.build).named_build)}
 
 
 @router.put("/panels/{panel}/list")
@@ -208,7 +208,7 @@ def replace_list(
 
     The body is a file that `vuswatch panel` reads, or JSON with `genes` and `variants`.
     """
-    content_type, reading = request.headers.get("content-type", "").lower(), lists.ListOptions(**options.model_dump())
+    content_type, reading = request.headers.get("content-type", "").lower(), lists.HowToRead(**options.model_dump())
     if content_type.startswith("multipart/"):
         raise HTTPException(415, "send the file itself as the body, as `curl -T FILE` does")
     notes: list[str] = []

@@ -40,7 +40,7 @@ _FILE_NAME = re.compile(r"[\\~]|/[a-z.]|\.(?:[a-zA-Z]{2,7}|gz)$|^(?i:genes?|\w*(
 
 
 @dataclass(frozen=True, kw_only=True)
-class ListOptions:
+class HowToRead:
     """How to read a list."""
 
     holds: Holds = Holds.GENES
@@ -72,7 +72,7 @@ class ReadList:
 
 def gene_symbols(argument: str) -> list[str]:
     """The symbols, in upper case, of a file or of `BRCA1,TP53`. Anything else on the list is an error."""
-    listed = read_argument(argument, ListOptions())
+    listed = read_argument(argument, HowToRead())
     for found in listed.entries:
         if found.kind != EntryKind.GENE:
             raise UserError(f"{found.text!r} in {argument[:80]}: {found.problem or 'a variant, not a gene symbol'}")
@@ -81,7 +81,7 @@ def gene_symbols(argument: str) -> list[str]:
     return list(dict.fromkeys(key.upper() for key in keys if key))
 
 
-def read_argument(argument: str, reading: ListOptions, folder: str = "") -> ReadList:
+def read_argument(argument: str, reading: HowToRead, folder: str = "") -> ReadList:
     """Read a file, standard input (`-`), or entries typed with commas between them."""
     path = os.path.join(folder, os.path.expanduser(argument))  # noqa: PTH111, PTH118
     # Unlike Path.exists, this takes a typed list that is longer than any file name.
@@ -93,13 +93,13 @@ def read_argument(argument: str, reading: ListOptions, folder: str = "") -> Read
     return ReadList(entries=_checked("the list", typed, reading, []))
 
 
-def read_names(texts: Iterable[str], reading: ListOptions) -> list[Entry]:
+def read_names(texts: Iterable[str], reading: HowToRead) -> list[Entry]:
     """Read an array of genes, or of variants, as TOML and JSON have one. Each text is one entry."""
     read = gene if reading.holds is Holds.GENES else variant
     return [on_build(replace(read(text), holds=reading.holds), reading.named_build) for text in texts if text.strip()]
 
 
-def read_list(source: Source, reading: ListOptions) -> ReadList:
+def read_list(source: Source, reading: HowToRead) -> ReadList:
     """Read a file, an upload or a paste."""
     notes = [f"left out the hidden sheet {title!r}" for title in source.hidden]
     if len(source.sheets) < 2:
@@ -123,7 +123,7 @@ class _NoListError(UserError):
     """In a workbook, this passes over a sheet."""
 
 
-def _read(source: Source, reading: ListOptions, notes: list[str]) -> list[Entry]:
+def _read(source: Source, reading: HowToRead, notes: list[str]) -> list[Entry]:
     found: Iterable[Entry]
     source = replace(source, text=_COMPOUND.sub(lambda name: name[0].replace(";", _KEPT_SEMICOLON), source.text))
     if formats.is_vcf(source.text):
@@ -138,7 +138,7 @@ def _read(source: Source, reading: ListOptions, notes: list[str]) -> list[Entry]
 
 
 def _checked(
-    name: str, found: Iterable[Entry], reading: ListOptions, notes: list[str], source: str | None = None
+    name: str, found: Iterable[Entry], reading: HowToRead, notes: list[str], source: str | None = None
 ) -> list[Entry]:
     entries = list(islice(found, MAX_ENTRIES + 1))
     _check_length(name, entries)
@@ -176,7 +176,7 @@ def _is_known(found: Entry) -> bool:
     return found.is_variant and not parse(found.text).problem and not is_number(found.text)
 
 
-def _well_rated(rated: Iterable[tuple[Entry, int | None]], reading: ListOptions, notes: list[str]) -> list[Entry]:
+def _well_rated(rated: Iterable[tuple[Entry, int | None]], reading: HowToRead, notes: list[str]) -> list[Entry]:
     pairs = list(islice(rated, MAX_ENTRIES + 1))
     kept = [found for found, rating in pairs if rating is None or rating >= formats.RATINGS[reading.rating]]
     if len(kept) < len(pairs):
@@ -198,7 +198,7 @@ def _above_header(source: Source, table: Table) -> Iterator[Entry]:
                 yield replace(unreadable(cell, "it stands above the table's header"), line=number)
 
 
-def _from_table(table: Table, reading: ListOptions, notes: list[str]) -> list[Entry]:
+def _from_table(table: Table, reading: HowToRead, notes: list[str]) -> list[Entry]:
     _check_length(table.name, table.rows)
     found, unread = columns.recognise(table)
     holds = _what_it_holds(table, found, reading)
@@ -233,7 +233,7 @@ def _rating_column(table: Table) -> int | None:
     return place if sum(map(formats.is_rating, cells)) * 2 > len(cells) else None
 
 
-def _what_it_holds(table: Table, found: Columns, reading: ListOptions) -> Holds:
+def _what_it_holds(table: Table, found: Columns, reading: HowToRead) -> Holds:
     if table_rows.names_genes(found) and (reading.holds is Holds.GENES or not table_rows.names_variants(found)):
         if reading.holds is Holds.VARIANTS:
             raise _NoListError(
@@ -258,7 +258,7 @@ def _is_comment(row: Row, found: Columns) -> bool:
     return not own_reference
 
 
-def _without_header(source: Source, reading: ListOptions, notes: list[str]) -> list[Entry]:
+def _without_header(source: Source, reading: HowToRead, notes: list[str]) -> list[Entry]:
     rows = [row for row in files.read_rows(source) if not is_aside(row)]
     _check_length(source.name, rows)
     table = _as_table(source.name, rows)

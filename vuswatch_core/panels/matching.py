@@ -13,6 +13,7 @@ from vuswatch_core.panels.outcome import Outcome
 from vuswatch_core.panels.resolver import NOT_LISTED, out_of_reach, resolve
 from vuswatch_core.store.selection import Selection
 from vuswatch_core.store.sql import Connection, Row, queries, script
+from vuswatch_core.wording import first_few
 
 _SQL = queries(__file__)
 _FEW = 100_000
@@ -102,8 +103,7 @@ def _notices(changed: list[tuple[Row, Row]]) -> Iterator[tuple[int, str]]:
             unclear = "These entries now fit variants that are not watched: {}. `vuswatch panel show` lists them."
             told[old["panel_id"], unclear].append(parse(old["text"]).key[:80])
     for (panel_id, wording), items in told.items():
-        more = [f"and {len(items) - _MOST_IN_A_NOTICE:,} more"] if len(items) > _MOST_IN_A_NOTICE else []
-        yield panel_id, wording.format("; ".join(items[:_MOST_IN_A_NOTICE] + more))
+        yield panel_id, wording.format(first_few(items, _MOST_IN_A_NOTICE, "; "))
 
 
 def _suggest(connection: Connection, panels: list[int]) -> None:

@@ -13,6 +13,7 @@ from vuswatch_core.panels.gene_resolver import GeneResolution, resolve_genes
 from vuswatch_core.panels.lookup import Lookup, Question
 from vuswatch_core.panels.outcome import Outcome
 from vuswatch_core.store.sql import Connection
+from vuswatch_core.wording import first_few
 
 _MOST_NAMED = 5
 NOT_LISTED = "ClinVar, as loaded, has no variant under this name"
@@ -91,8 +92,7 @@ def _in_words(part: Part) -> str:
 
 def _list(variants: Iterable[KnownVariant]) -> str:
     ordered = sorted(variants, key=lambda variant: variant.variation_id)
-    named = [f"{variant.variation_id} is {variant.name[:120] or 'unnamed'}" for variant in ordered[:_MOST_NAMED]]
-    return "; ".join(named + [f"and {len(ordered) - _MOST_NAMED} more"] * (len(ordered) > _MOST_NAMED))
+    return first_few([f"{one.variation_id} is {one.name[:120] or 'unnamed'}" for one in ordered], _MOST_NAMED, "; ")
 
 
 @dataclass(eq=False)

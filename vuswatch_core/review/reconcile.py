@@ -30,6 +30,7 @@ from vuswatch_core.review.recheck import recheck_decisions
 from vuswatch_core.review.reconcile_row import COLUMNS, ReconciledRow, RowState, Show
 from vuswatch_core.review.terms import MarkVerb
 from vuswatch_core.store.sql import Connection, Row, queries
+from vuswatch_core.wording import first_few
 
 _SQL = queries(__file__)
 _ROWS_NAMED_IN_TRAIL = 5
@@ -305,9 +306,7 @@ def _chosen(compared: Sequence[Compared], names: Sequence[str]) -> list[Compared
 
 def _in_words(chosen: Sequence[Compared]) -> str:
     """For the audit trail, which holds none of the lab's own columns."""
-    named = ", ".join(each.listed.id for each in chosen[:_ROWS_NAMED_IN_TRAIL])
-    more = len(chosen) - _ROWS_NAMED_IN_TRAIL
-    return f"(row{'s' * (len(chosen) > 1)} {named}{f' and {more:,} more' if more > 0 else ''})"
+    return f"(row{'s' * (len(chosen) > 1)} {first_few([each.listed.id for each in chosen], _ROWS_NAMED_IN_TRAIL)})"
 
 
 def _new_mark(each: Compared, action: int) -> Row:

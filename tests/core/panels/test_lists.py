@@ -13,11 +13,11 @@ from vuswatch_core import files
 from vuswatch_core.clinvar.names import parse
 from vuswatch_core.errors import UserError
 from vuswatch_core.panels.entries import EntryKind, Holds, entry
-from vuswatch_core.panels.lists import ListOptions, gene_symbols, read_argument, read_list
+from vuswatch_core.panels.lists import HowToRead, gene_symbols, read_argument, read_list
 
 
 def read(data, **reading):
-    return read_list(files.from_bytes("f", data.encode() if isinstance(data, str) else data), ListOptions(**reading))
+    return read_list(files.from_bytes("f", data.encode() if isinstance(data, str) else data), HowToRead(**reading))
 
 
 def keys(data, **reading):
@@ -190,7 +190,7 @@ def test_every_row_of_a_table_is_kept_with_its_line_and_own_columns():
 
 def test_a_bare_number_among_other_names_is_a_variation_id_only_if_typed():
     assert rows("12\nTTN c.1A>G\n") == [(1, "? 12"), (2, "TTN c.1A>G")]
-    assert read_argument("12,TTN c.1A>G", ListOptions(holds=Holds.VARIANTS)).entries[0].key == "VCV12"
+    assert read_argument("12,TTN c.1A>G", HowToRead(holds=Holds.VARIANTS)).entries[0].key == "VCV12"
 
 
 @pytest.mark.parametrize(
@@ -290,7 +290,7 @@ def test_gene_symbols_come_from_a_file_or_the_argument(tmp_path):
     ],
 )
 def test_real_lists(real_data, name, count):
-    listed = read_argument(str(real_data / "genes" / name), ListOptions(panelapp="1141"))
+    listed = read_argument(str(real_data / "genes" / name), HowToRead(panelapp="1141"))
     assert ({found.kind for found in listed.entries}, len({found.key for found in listed.entries})) == ({"gene"}, count)
 
 

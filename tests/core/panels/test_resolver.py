@@ -177,7 +177,7 @@ def test_a_list_entry_and_show_agree(loaded, names):
             return set()
 
     text = "\n".join(["VCV1", *names]).encode()
-    listed = lists.read_list(files.from_bytes("list", text), lists.ListOptions(holds=Holds.VARIANTS))
+    listed = lists.read_list(files.from_bytes("list", text), lists.HowToRead(holds=Holds.VARIANTS))
     with loaded.transaction(force_rollback=True):
         panel = editing.save(loaded, "p", Edit(listed.entries), create=True)
         rows = loaded.execute("select * from listed_row where line > 1 order by position").fetchall()

@@ -11,7 +11,7 @@ from vuswatch.web.pictures import score_distribution
 from vuswatch_core.alerts import history, message
 from vuswatch_core.alerts.settings import AlertSettings
 from vuswatch_core.panels import editing, entries
-from vuswatch_core.panels.lists import ListOptions, read_argument
+from vuswatch_core.panels.lists import HowToRead, read_argument
 from vuswatch_core.priority import listing
 from vuswatch_core.priority.row import TABLE_COLUMNS
 from vuswatch_core.review import panel_edits
@@ -45,7 +45,7 @@ def demo() -> None:
             steps.finish()
         rows = list(listing.ranked(connection))
         digest = history.digest(connection, panel.id, history.digests(connection, panel.id)[0]["id"])
-        reported = read_argument(str(demo_lab_list(home)), ListOptions(holds=entries.Holds.VARIANTS))
+        reported = read_argument(str(demo_lab_list(home)), HowToRead(holds=entries.Holds.VARIANTS))
         lab = reconcile(connection, panel_edits.save(connection, _LAB, editing.Edit(reported.entries), create=True))
 
     print(f"\nThe top of the prioritization table, of {len(rows)} rows:\n")

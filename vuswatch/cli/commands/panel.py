@@ -25,7 +25,7 @@ from vuswatch_core.jobs import ledger
 from vuswatch_core.panels import editing
 from vuswatch_core.panels.editing import Edit
 from vuswatch_core.panels.entries import Entry, Holds, entry
-from vuswatch_core.panels.lists import ListOptions, read_argument
+from vuswatch_core.panels.lists import HowToRead, read_argument
 from vuswatch_core.panels.outcome import WORDS, Outcome
 from vuswatch_core.panels.panel import Panel, describe, entries, every, get, overview
 from vuswatch_core.priority import models
@@ -69,7 +69,7 @@ def add(
     """Add a panel, before or after a release is loaded."""
     if genes is None and variants is None and not organisation:
         raise UserError("say what to watch: --genes, --variants or --organisation")
-    reading = ListOptions(build=build, rating=rating.lower(), panelapp=panelapp)
+    reading = HowToRead(build=build, rating=rating.lower(), panelapp=panelapp)
     listed = _read(genes, reading, Holds.GENES) + _read(variants, reading, Holds.VARIANTS)
     edit = Edit(listed, threshold=threshold, organisation=organisation, literature=literature)
     with _editing(score=score) as connection:
@@ -97,7 +97,7 @@ def edit(
     score: options.Score = True,
 ) -> None:
     """Change a panel. --genes replaces its genes, and --variants its variants. No edit raises an alert."""
-    reading = ListOptions(build=build, rating=rating.lower(), panelapp=panelapp)
+    reading = HowToRead(build=build, rating=rating.lower(), panelapp=panelapp)
     given = {holds: text for holds, text in ((Holds.GENES, genes), (Holds.VARIANTS, variants)) if text is not None}
     listed = [row for holds, text in given.items() for row in _read(text, reading, holds)]
     added = _read(add, reading, Holds.EITHER)
@@ -186,7 +186,7 @@ def export(names: Annotated[list[str] | None, typer.Argument(help="Default: ever
         sys.stdout.buffer.write(panel_files.export(connection, chosen).encode())
 
 
-def _read(argument: str | None, reading: ListOptions, holds: Holds) -> list[Entry]:
+def _read(argument: str | None, reading: HowToRead, holds: Holds) -> list[Entry]:
     if argument is None:
         return []
     listed = read_argument(argument, replace(reading, holds=holds))

@@ -49,7 +49,7 @@ class PanelForm(BaseModel):
             sources.append(files.from_bytes(self.file.filename, self.file.file.read(), lists.MAX_BYTES))
         if not sources:
             raise UserError("paste a list, or choose a file")
-        reading = lists.ListOptions(holds=self.holds, build=self.build, rating=self.rating, panelapp=self.panelapp)
+        reading = lists.HowToRead(holds=self.holds, build=self.build, rating=self.rating, panelapp=self.panelapp)
         read = [lists.read_list(source, reading) for source in sources]
         return lists.ReadList(
             entries=[e for each in read for e in each.entries], notes=[n for each in read for n in each.notes]
