@@ -176,8 +176,6 @@ def _without_explained_cases(findings: Sequence[Finding]) -> tuple[Finding, ...]
 
 def _overall(findings: Sequence[Finding], whole: Scores) -> EvidenceDirection:
     directions = {finding.direction for finding in findings}
-    if len(directions) > 1:
-        directions.discard(EvidenceDirection.ABSENT)
     if len(directions) == 1:
         return directions.pop()
     if {EvidenceDirection.PATHOGENIC, EvidenceDirection.BENIGN} <= directions:
