@@ -17,7 +17,7 @@ from vuswatch_core.text.weighing import weigh
 
 __all__ = ["Preparer", "clean"]
 
-REVISION = 5
+REVISION = 6
 """Raise this with any change in this package that can alter a result. A test on real text fails until you do."""
 _BATCH = 256
 _CACHED_SENTENCES = 100_000

@@ -46,7 +46,7 @@ _CODE_PRIORS = dict.fromkeys(CODES, 0.5) | {
     "PS4": 0.7,
     "PM1": 0.7,
     "PS3": 0.35,
-    "PP4": 0.55,
+    "PP4": 0.35,
     "BP5": 0.7,
 }
 """Added to a code's score once the type and the direction of its finding agree with it."""
@@ -140,7 +140,7 @@ def _finding(kind: EvidenceType, text: str, scores: Scores, named: Sequence[Ment
     by_numbers = kind is EvidenceType.POPULATION and quantities.allele_frequency(clause) is not None
     sure = direction is not read or by_numbers or (lead > _SURE_MARGIN and _score_of(kind, scores) > _SURE_TYPE)
     # What the lab says of a code outweighs what the classifier reads into its words.
-    own = [mention for mention in named if TYPES_OF_CODE[mention.code][0] is kind]
+    own = [mention for mention in named if kind in TYPES_OF_CODE[mention.code]]
     if met := {side(mention.code) for mention in own if mention.use is Use.MET}:
         direction, sure = met.pop() if len(met) == 1 else EvidenceDirection.NEUTRAL, True
     elif any(mention.use is Use.NOT_MET and side(mention.code) is direction for mention in own):
@@ -152,6 +152,8 @@ def _finding(kind: EvidenceType, text: str, scores: Scores, named: Sequence[Ment
             counts=False,
         )
     heads = {code: row[column] + _CODE_PRIORS[code] for code, column in _HEADS[kind, direction]}
+    # The model for a code is a second opinion on the type and the direction, and settles a close call.
+    sure = sure or (lead > 0 and any(score > 0 for score in heads.values()))
     return Finding(
         type=kind,
         direction=direction,
@@ -194,6 +196,14 @@ def _add_types_of_codes(
             texts[TYPES_OF_CODE[mention.code][0]] = part
 
 
+def _with_named_type(whole: Scores, named: Sequence[Mention]) -> Scores:
+    """Where the classifier can only guess at a type, the codes that the sentence names, met or not, say more."""
+    if not named or max(whole.row[TYPE_COLUMNS]) > _FURTHER_TYPE:
+        return whole
+    kinds = [kind for mention in named for kind in TYPES_OF_CODE[mention.code]]
+    return whole._replace(types=[max(kinds, key=lambda kind: _score_of(kind, whole))])
+
+
 def read(
     classifier: Classifier, sentences: Sequence[str], logits: Logits, named: Sequence[Sequence[Mention]]
 ) -> list[Reading]:
@@ -211,7 +221,7 @@ def read(
     score({part for each in parts for part in each})
     by_type = []
     for sentence, each, found in zip(sentences, parts, named, strict=True):
-        by_type.append(_clauses_by_type(each, known[sentence], known))
+        by_type.append(_clauses_by_type(each, _with_named_type(known[sentence], found), known))
         _add_types_of_codes(by_type[-1], sentence, each, found)
     score({text for texts in by_type for text in texts.values()})
 

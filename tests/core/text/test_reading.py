@@ -63,6 +63,8 @@ DIRECTIONS = {
         "In silico analysis doesn't predict any effect on splicing.",
         "Bioinformatic tools indicate that the change is unlikely to be deleterious.",
         "Its REVEL score is 0.08.",
+        "The substitution touches a non-conserved base.",
+        "SpliceAI returns donor loss 0.00 and acceptor gain 0.01.",
         "The missense change is predicted to be harmless by most algorithms.",
     ],
     ("computational", "pathogenic"): [
@@ -80,12 +82,14 @@ DIRECTIONS = {
         "The mutant enzyme kept 97% of wild-type activity in vitro.",
         "Western blots showed that the variant does not reduce protein expression.",
         "Functional testing in yeast found the variant indistinguishable from the wild type.",
+        "Two assays gave no evidence of a loss of function or of a dominant negative effect.",
     ],
     ("functional", "pathogenic"): [
         "The mutant enzyme retained only 4% of normal activity in vitro.",
         "In a luciferase assay the variant abolished transactivation.",
         "Unlike wild type, the mutant did not rescue growth in yeast.",
         "RT-PCR of patient RNA showed skipping of exon 7.",
+        "Lymphoblasts from two patients who carry it had reduced kinase activity.",
         "Expression studies showed normal protein levels but a complete loss of catalytic activity.",
     ],
     ("functional", "absent"): [
@@ -104,7 +108,11 @@ DIRECTIONS = {
         "gnomAD lists 412 homozygotes.",
     ],
     ("population", "neutral"): ["The variant was found in 41 of 121,000 controls in ExAC."],
-    ("observation", "benign"): ["It has been seen in 15 unaffected controls."],
+    ("observation", "benign"): [
+        "It has been seen in 15 unaffected controls.",
+        "It has been observed in nine women over 70 without a history of cancer.",
+    ],
+    ("observation", "neutral"): ["It was found in three patients with ataxia, as well as in healthy controls."],
     ("segregation", "benign"): ["The variant did not track with ataxia in the one family studied."],
     ("residue_or_domain", "pathogenic"): [
         "A different substitution at this codon, p.Arg12Trp, has been reported in 14 patients with ataxia.",
@@ -191,3 +199,29 @@ def test_the_patients_of_a_recessive_disease_earn_pm3_and_pp4_and_each_has_its_s
     prepared = read("It was reported in six probands with ataxia. It was found in trans with a pathogenic variant.")
     assert [code.code for code in prepared.codes] == ["PM3", "PP4"]
     assert [[code.code for f in each.findings for code in f.codes] for each in prepared.sentences] == [["PP4"], ["PM3"]]
+
+
+def test_a_sentence_that_only_says_where_the_variant_was_not_reported_is_absent_as_a_whole():
+    [sentence] = read("It has not been reported in people with ataxia or in large population studies.").sentences
+    assert sentence.direction == "absent"
+    assert {f.type: f.direction for f in sentence.findings} == {"population": "pathogenic", "observation": "absent"}
+
+
+@pytest.mark.parametrize(
+    ("sentence", "expected"),
+    [
+        ("The committee chose to raise this by one level (PM5_Strong).", {"residue_or_domain": "pathogenic"}),
+        ("Added up, that comes to two points (PM3).", {"allelic": "pathogenic"}),
+    ],
+)
+def test_a_named_code_replaces_a_guess_at_the_type(sentence, expected):
+    assert findings(sentence) == expected
+
+
+def test_a_met_code_sets_the_direction_of_any_type_that_can_earn_it():
+    [sentence] = read("It was homozygous in two adults, and in trans with a pathogenic allele in one (BS2).").sentences
+    assert {finding.direction for finding in sentence.findings} == {"benign"}
+
+
+def test_a_gene_of_truncating_variants_earns_a_missense_variant_nothing():
+    assert read("In ABC1, it is primarily truncating variants that are known to cause ataxia.").points == 0
