@@ -6,7 +6,7 @@ The classifier is fitted as the shipped one is, but without the fifth of the gen
 import json
 import re
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from random import Random
@@ -16,11 +16,13 @@ from scipy.stats import spearmanr
 
 from benchmarks.measure import REAL_DATA
 from vuswatch_core import files
+from vuswatch_core.files.jsonl import read_objects
 from vuswatch_core.text.acmg import Code, Strength, default_strength, total_points
 from vuswatch_core.text.classifier import FILE_NAME
 from vuswatch_core.text.clean import clean
 from vuswatch_core.text.prepare import Preparer
 from vuswatch_core.text.prepared import Prepared, Role
+from vuswatch_core.text.split import spans
 from vuswatch_core.text.stated import without_codes
 from vuswatch_study.training import sentences
 from vuswatch_study.training.labelled import read_labelled
@@ -33,7 +35,7 @@ from vuswatch_study.training.sentence_labels import (
 )
 from vuswatch_study.training.split import TEST_SHARE, position
 
-FRESH = Path(__file__).with_name("fresh_sentences.json")
+FIRST_DRAW, SECOND_DRAW = (Path(__file__).with_name(f"fresh_sentences{end}.json") for end in ("", "_2"))
 _CURATION_COLUMNS = ("HGNC Gene Symbol", "Applied Evidence Codes (Met)", "Assertion", "Summary of interpretation")
 
 
@@ -87,22 +89,35 @@ def code_figures(cases: Sequence[Case], read: Sequence[Prepared]) -> dict[str, A
     }
 
 
+def _by_hash(summaries: Iterable[str]) -> dict[str, str]:
+    cleaned = (clean(text[start:end]) for text in summaries for start, end in spans(text))
+    return {sentence_hash(sentence): sentence for sentence in cleaned}
+
+
 def main() -> None:
     labelled, rows = read_sentences(REAL_DATA / "sentences.jsonl.gz"), read_labelled(REAL_DATA / "summaries.jsonl.gz")
     weak = summary_labels([row for row in rows if not is_test(group_of(row.gene, row.lab))], Random(0))
+    first, second = labels_by_hash(FIRST_DRAW), labels_by_hash(SECOND_DRAW)
+    weak = [sentence for sentence in weak if sentence_hash(sentence.text) not in second]
     model = sentences.fit([sentence for sentence in labelled if not is_test(sentence.group)], weak)
     with tempfile.TemporaryDirectory() as folder:
         (Path(folder) / FILE_NAME).write_bytes(model.to_bytes())
         prepare = Preparer(sentence_model=Path(folder)).prepare
 
-    tests = [row for row in rows if is_test(group_of(row.gene, row.lab))]
-    texts = sorted({clean(s.text) for prepared in prepare(row.text for row in tests) for s in prepared.sentences})
-    by_hash = labels_by_hash(FRESH)
+    versions = [each for _, scv in read_objects(REAL_DATA / "scv_versions.jsonl.gz") for each in scv["versions"]]
+    of_panels = _by_hash(row.text for row in rows if row.expert)
+    of_labs = _by_hash([*(row.text for row in rows if not row.expert), *(each["text"] or "" for each in versions)])
     seen = [sentence for sentence in labelled if is_test(sentence.group)]
-    by_panels = " ".join(clean(row.text) for row in tests if row.expert)
+    by_panels = " ".join(clean(row.text) for row in rows if row.expert and is_test(group_of(row.gene, row.lab)))
     report: dict[str, Any] = {}
     for name, part in {
-        "fresh sentences": [replace(label, text=t) for t in texts if (label := by_hash.get(sentence_hash(t)))],
+        "second draw, expert panels": [
+            replace(s, text=of_panels[key]) for key, s in second.items() if key in of_panels
+        ],
+        "second draw, laboratories": [
+            replace(s, text=of_labs[key]) for key, s in second.items() if key not in of_panels
+        ],
+        "first draw": [replace(s, text=(of_panels.get(key) or of_labs[key])) for key, s in first.items()],
         "development sentences of the test genes": seen,
         "of those, laboratories'": [sentence for sentence in seen if sentence.text not in by_panels],
     }.items():
