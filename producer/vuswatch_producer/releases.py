@@ -1,5 +1,6 @@
 """Opens a release file, plain or gzipped, and recognises its format by content."""
 
+import io
 import re
 import sys
 import zlib
@@ -10,7 +11,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from isal import isal_zlib
 from xopen import xopen
@@ -25,6 +26,7 @@ from vuswatch_producer.readers.xml import open_xml
 CHUNK_BYTES = 1 << 20
 _CHUNKS_AHEAD = 96
 """Enough to keep inflating while the store's hashes are read."""
+_RAW_CHUNKS_AHEAD = 8
 _PARSED_AT_ONCE = 50
 _SWITCH_SECONDS = 50e-6
 """How long the inflating thread waits for the GIL. Python's default is seven times as long as a chunk takes."""
@@ -75,12 +77,29 @@ def _refusing(path: Path) -> Iterator[None]:
         raise UserError(f"cannot read {path}: {cause}") from error
 
 
-def _read_ahead(stream: IO[bytes], thread: ThreadPoolExecutor) -> Iterator[bytes]:
-    """Inflating releases the GIL, so the next chunks are ready by the time that this one is cut and hashed."""
-    ahead = [thread.submit(stream.read, CHUNK_BYTES) for _ in range(_CHUNKS_AHEAD)]
+def _read_ahead(stream: IO[bytes], thread: ThreadPoolExecutor, chunks: int) -> Iterator[bytes]:
+    """Reading and inflating release the GIL, so the next chunks are ready by the time that this one is used up."""
+    ahead = [thread.submit(stream.read, CHUNK_BYTES) for _ in range(chunks)]
     while chunk := ahead.pop(0).result():
         ahead.append(thread.submit(stream.read, CHUNK_BYTES))
         yield chunk
+
+
+class _ChunksAsFile(io.RawIOBase):
+    """Lets another thread do the reading for the one that inflates, which sets a week's pace."""
+
+    def __init__(self, chunks: Iterator[bytes]) -> None:
+        self._chunks, self._left, self.position = chunks, memoryview(b""), 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        left = self._left or memoryview(next(self._chunks, b""))
+        size = min(len(buffer), len(left))
+        buffer[:size], self._left = left[:size], left[size:]
+        self.position += size
+        return size
 
 
 def _recognise(path: Path, chunks: Iterator[bytes]) -> Contents:
@@ -102,15 +121,16 @@ def open_release(path: Path, *, variants: bool = False) -> Iterator[ReleaseFile]
     with ExitStack() as stack:
         with _refusing(path):
             file = stack.enter_context(path.open("rb"))
-            stream = stack.enter_context(xopen(file, "rb", threads=0))
+            raw = _ChunksAsFile(_read_ahead(file, stack.enter_context(ThreadPoolExecutor(1)), _RAW_CHUNKS_AHEAD))
+            stream = stack.enter_context(xopen(io.BufferedReader(raw), "rb", threads=0))
             stack.callback(sys.setswitchinterval, sys.getswitchinterval())
             sys.setswitchinterval(_SWITCH_SECONDS)
-            source = _recognise(path, _read_ahead(stream, stack.enter_context(ThreadPoolExecutor(1))))
+            source = _recognise(path, _read_ahead(stream, stack.enter_context(ThreadPoolExecutor(1)), _CHUNKS_AHEAD))
         if variants and source.format != "variants":
             raise UserError(f"{path} is not a variant_summary")
         if not variants and source.format == "variants":
             raise UserError(f"{path} is a variant_summary: give it as --variants, with a submission_summary")
-        yield ReleaseFile(path, source, path.stat().st_size, file.tell if file.seekable() else lambda: 0)
+        yield ReleaseFile(path, source, path.stat().st_size, lambda: raw.position)
 
 
 def _records(path: Path, *, variants: bool = False) -> Iterator[Record]:

@@ -26,8 +26,8 @@ Keys = tuple[int, int]
 PREFERRED = re.compile(r"(?P<accession>[\w.-]+)(?:\([^()]+\))?:(?P<change>[cgmnpr]\.\S+)(?: \((?P<protein>p\.\S+)\))?")
 """The form of the name that ClinVar shows for nearly every variant."""
 
-# The last four digits of the first number in each change, as `position_key` gives them.
-_POSITION_KEY = re.compile(r"[.;](?<!\d\.)[^\d|]*\d*?(\d{1,4})(?!\d)")
+_FIRST_NUMBER = re.compile(r"[.;](?<!\d\.)[^\d|]*+(\d+)")
+"""Of each change. Its last four digits are its `position_key`."""
 _HALF, _FIRST_HALVES, _SECOND_HALVES = 10_000, 10_000, 20_000
 _SHORT_PROTEIN = re.compile(r"(\D+)(\d+)")
 _NOT_COMPARED = re.compile(r"[\s,:]+")
@@ -128,7 +128,7 @@ def index(
     if "]" in changes:
         _add_repeats_as_indels(on, preferred, alleles(grch38, grch37, ()))
         changes = "|".join([name, *on])
-    keys = {*map(anchor_key, anchors), *map(int, _POSITION_KEY.findall(changes))}
+    keys = {*map(anchor_key, anchors), *[int(number[-4:]) for number in _FIRST_NUMBER.findall(changes)]}
     for hashed in hashes:
         keys.add(_FIRST_HALVES + hashed % _HALF)
         keys.add(_SECOND_HALVES + hashed // _HALF % _HALF)

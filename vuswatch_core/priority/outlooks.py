@@ -39,6 +39,8 @@ class _Recomputed:
     rows: Sites
     """The candidates that are new, or whose outlook or reason has moved."""
     is_new: Mask
+    new_rung: Mask
+    """For each row and direction, whether the outlook is not what it was."""
     needs_doubt: NDArray[np.int32]
     """The VariationIDs whose `lof_doubt` must be worked out again."""
 
@@ -108,13 +110,11 @@ def _recompute(
     is_new, candidates = touched.take(sites["variation_id"], mode="clip"), is_candidate(sites)
 
     neighbours = Neighbours(sites, candidates)
-    values, moved = features(neighbours), np.zeros(len(sites), bool)
+    values, former_rungs, former_reasons = features(neighbours), sites["rungs"].copy(), sites["reasons"].copy()
     for column, direction in enumerate(Direction):
-        rungs, reasons = model.rungs(direction, values, neighbours.own), reason_codes(direction, neighbours)
-        moved[candidates] |= (rungs != neighbours.own["rungs"][:, column]) | (
-            reasons != neighbours.own["reasons"][:, column]
-        )
-        sites["rungs"][candidates, column], sites["reasons"][candidates, column] = rungs, reasons
+        sites["rungs"][candidates, column] = model.rungs(direction, values, neighbours.own)
+        sites["reasons"][candidates, column] = reason_codes(direction, neighbours)
+    new_rung = (sites["rungs"] != former_rungs) | is_new[:, None]
 
     truncating = has_effect(sites, *LOSS_OF_FUNCTION)
     established = _where_loss_is_established(sites.compress(truncating))
@@ -124,11 +124,12 @@ def _recompute(
         records[gene] = GeneRecord(sites[part], loss_established=number in established)
         if gene in before and before[gene].loss_established != records[gene].loss_established:
             needs_doubt[part] = truncating[part]
-    to_write = candidates & (is_new | moved)
+    to_write = candidates & (new_rung | (sites["reasons"] != former_reasons)).any(1)
     return _Recomputed(
         records=records,
         rows=sites.compress(to_write),
         is_new=is_new[to_write],
+        new_rung=new_rung[to_write],
         needs_doubt=sites["variation_id"][needs_doubt],
     )
 
@@ -149,6 +150,7 @@ def _write(connection: Connection, found: _Recomputed) -> None:
     columns = [
         rows["variation_id"],
         found.is_new,
+        *found.new_rung.T,
         *rows["rungs"].T,
         *rows["reasons"].T,
         is_conflicting(rows),
@@ -171,7 +173,7 @@ def _set_lof_doubts(connection: Connection) -> None:
 def _follow_in_ranking(connection: Connection, model: OutlookModel, *, reranked: bool) -> None:
     """Rows of `ranking` hold the outlook with the multipliers for their summaries."""
     with connection.cursor("ranked", row_factory=tuple_row) as cursor:
-        cursor.execute(_SQL["ranked"], {"with_new": not reranked})
+        cursor.execute(_SQL["ranked"], {"with_new": not reranked, "ladder": LADDER.tolist()})
         while rows := cursor.fetchmany(_ROWS_AT_ONCE):
             outlooks = [
                 model.with_summaries(

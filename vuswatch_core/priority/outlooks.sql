@@ -16,9 +16,9 @@ analyze candidate, gene_record, gene_set, ranking;
 create temp table refreshed as {variants};
 create temp table truncating (variation_id integer);
 create temp table computed (
-    variation_id integer, is_new integer, rung_pathogenic integer, rung_benign integer, reason_pathogenic integer,
-    reason_benign integer, conflicting integer, stars integer, pathogenic_calls integer, uncertain_calls integer,
-    benign_calls integer, changed_in integer
+    variation_id integer, is_new integer, moved_pathogenic integer, moved_benign integer, rung_pathogenic integer,
+    rung_benign integer, reason_pathogenic integer, reason_benign integer, conflicting integer, stars integer,
+    pathogenic_calls integer, uncertain_calls integer, benign_calls integer, changed_in integer
 );
 
 -- name: touched
@@ -81,12 +81,13 @@ from unnest(%(ids)s::integer[], %(doubts)s::text[]) new (variation_id, doubt)
 where new.variation_id = r.variation_id and lof_doubt is distinct from doubt;
 
 -- name: ranked
-select r.ctid::text, direction, case direction when 'pathogenic' then outlook_pathogenic else outlook_benign end,
-       conflicting = 1, standing, points
+select r.ctid::text, direction, (%(ladder)s::real[])[rung + 1], conflicting = 1, standing, points
 from computed
-join ranking r using (variation_id)
-join candidate using (variation_id)
-where is_new = 0 or %(with_new)s
+cross join lateral (
+    values ('pathogenic', rung_pathogenic, moved_pathogenic), ('benign', rung_benign, moved_benign)
+) side (direction, rung, moved)
+join ranking r using (variation_id, direction)
+where moved = 1 and (is_new = 0 or %(with_new)s)
 
 -- name: set_in_ranking
 update ranking r set outlook = new.outlook
