@@ -77,7 +77,7 @@ def _expected(error: Exception) -> tuple[str, int] | None:
 
 
 def main() -> None:
-    gc.set_threshold(50_000)  # at the default, collecting takes a fifth of the time of importing torch
+    gc.set_threshold(1_000_000)  # at the default, collecting takes a fifth of the time of importing torch and NLTK
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -13,7 +13,7 @@ from vuswatch_core.settings import Settings
 from vuswatch_core.text.acmg import Code, total_points
 from vuswatch_core.text.prepare import Preparer
 from vuswatch_core.text.prepared import Prepared, Sentence
-from vuswatch_core.text.split import punkt
+from vuswatch_core.text.split import load_punkt_quickly, punkt
 
 BATCH = 512
 REMEMBERED_TEXTS = 50_000
@@ -68,7 +68,7 @@ def load_scorer(model: str, *, check: bool = True, own_process: bool = False) ->
     unset = [] if own_process else [name for name in _SET_BY_IMPORTS if name not in os.environ]
     try:
         scorer = open_scorer(resolve(model), Settings().triton_url, own_process=own_process)
-        punkt()  # importing NLTK takes a second, which the engine can spend calibrating
+        (load_punkt_quickly if own_process else punkt)()  # the engine calibrates meanwhile
     finally:
         for name in unset:
             os.environ.pop(name, None)

@@ -1,6 +1,7 @@
 """Find the sentences of a summary, as offsets into the text as submitted."""
 
 import re
+import sys
 from functools import cache, lru_cache
 from typing import Any
 
@@ -43,6 +44,20 @@ def punkt() -> Any:
     parameters.abbrev_types = set(_ABBREVIATIONS.split())
     parameters.sent_starters = set(_STARTERS.split())
     return PunktSentenceTokenizer(parameters)
+
+
+def load_punkt_quickly() -> None:
+    """Keeps scipy.stats and scikit-learn from NLTK, which takes three times as long to import if it finds them.
+
+    The parts of NLTK that need them stay unusable, so this is not for a process that is someone else's.
+    """
+    hidden = {"scipy.stats", "sklearn"} - sys.modules.keys()
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]  # None makes the import fail
+    try:
+        punkt()
+    finally:
+        for name in hidden:
+            del sys.modules[name]
 
 
 @lru_cache(maxsize=1 << 16)

@@ -16,6 +16,7 @@ from vuswatch_core.settings import Settings
 from vuswatch_core.store.database import Store
 from vuswatch_core.store.sql import Connection
 from vuswatch_core.text.prepare import Preparer
+from vuswatch_core.text.split import load_punkt_quickly
 from vuswatch_workers.models import checkpoint_of, pinned, preparer_of
 
 Commit = Callable[[Connection], None]
@@ -59,6 +60,7 @@ class Context:
         if model not in self._loaded:
             checkpoint, preparer = checkpoint_of(model), preparer_of(model)
             scorer = open_scorer(checkpoint, self.settings.triton_url, on_miss=PRECISION_MISSES.inc)
+            load_punkt_quickly()  # the engine calibrates meanwhile
             if not model.fingerprint:
                 check(scorer)
             model = replace(pinned(model, checkpoint), filter_fingerprint=preparer.fingerprint)
