@@ -1,3 +1,4 @@
+import math
 from collections import deque
 from types import SimpleNamespace
 
@@ -40,7 +41,7 @@ def test_a_sharp_model_stays_within_tolerance_because_unsure_texts_are_scored_ag
     checkpoint = resolve("starter")
     packed = tokens(checkpoint, [p.evidence for p in Preparer().prepare(rows) if p.evidence])
     exact = Engine(checkpoint, "fp32").probabilities(packed)
-    for precision, least_sure in [("int8", 0.85), *([("bf16", 0.6)] if kernels.has_bf16() else [])]:
+    for precision, least_sure in [("int8", 0.6), ("bf16", 0.6)] if kernels.has_bf16() else [("int8", 0.85)]:
         found = Engine(checkpoint, precision, on_miss=pytest.fail).probabilities(packed)
         assert np.abs(found - exact).max() < TOLERANCE
         unsure, again = exact.max(1) < least_sure, np.abs(np.log(found / exact)).max(1) < 1e-4
@@ -103,15 +104,29 @@ def test_a_miss_is_counted_and_its_batch_and_all_later_ones_are_right(tiny, text
 def test_a_second_pass_in_bf16_is_checked_too(tiny, texts, monkeypatch):
     monkeypatch.setattr(two_passes, "TEXTS_PER_CHECK", 4)
     monkeypatch.setattr(two_passes, "_INT8_BOUND_PER_RANGE", 0.2)
-    monkeypatch.setattr(two_passes, "_BF16_ERROR_PER_INT8_BOUND", 0)
+    monkeypatch.setattr(two_passes, "_BF16_BOUND_PER_RANGE", 0)
+    monkeypatch.setattr(two_passes, "_BF16_BOUND_PER_INT8_BOUND", 0)
     packed, misses = tokens(checkpoint := resolve(str(tiny)), texts), []
     engine = TwoPasses(checkpoint, PackedEncoder(checkpoint, BF16), lambda e, _: e.layers, lambda: misses.append(1))
     engine.logits(packed)
-    assert engine._rule.bf16_will_do and not misses
+    assert engine._rule.least_bf16_bound == 0 and not misses
     shift_bf16(monkeypatch, [0.4, 0, 0])
     expected = PackedEncoder(checkpoint, FP32).logits(packed).softmax(1)
     assert (engine.logits(packed).softmax(1) - expected).abs().max() < TOLERANCE
-    assert misses and not engine._rule.bf16_will_do
+    assert misses and engine._rule.least_bf16_bound == math.inf
+
+
+def test_only_the_least_sure_texts_get_their_second_pass_in_fp32(tiny, monkeypatch):
+    """Each text is one token, which picks its logits. Each arithmetic leaves its own mark on the third."""
+    first = torch.tensor([[9.0, 0, -20], [2, 0, -20], [0, 0, -20]])
+    checkpoint = resolve(str(tiny))
+    engine = TwoPasses(checkpoint, PackedEncoder(checkpoint, BF16), lambda e, _: e.layers, pytest.fail)
+    engine._calibration.result()
+    engine._rule.errors, engine._rule.least_bf16_bound = deque([0.08] * 256), 0.1
+    in_bf16, in_fp32 = first - torch.tensor([0, 0, 1]), first - torch.tensor([0, 0, 2])
+    monkeypatch.setattr(engine._encoder, "logits", lambda packed, own=None: (first if own else in_bf16)[packed.ids])
+    monkeypatch.setattr(engine._fp32, "logits", lambda packed: in_fp32[packed.ids])
+    assert engine.logits(Packed(np.arange(3, dtype=np.int32), np.ones(3, np.int32)))[:, 2].tolist() == [-20, -21, -22]
 
 
 @pytest.mark.parametrize("batch", [1, 7, 210])

@@ -29,8 +29,8 @@ RECALIBRATE_SECONDS = 60
 _INT8_BOUND_PER_RANGE = 0.02
 _BF16_BOUND_PER_RANGE = 0.009
 _BOUND_PER_MEAN_ERROR = 6
-_BF16_ERROR_PER_INT8_BOUND = 0.11
-"""The most that bf16 has moved a probability, as a share of int8's guess. A sharp model's second pass needs fp32."""
+_BF16_BOUND_PER_INT8_BOUND = 0.3
+"""At least. A model that int8 moves more than was guessed is moved more by bf16 too."""
 _BOUND_PER_TYPICAL_ERROR = 5
 """Typical is the root mean square on unsure texts, where errors are largest. Their tails are long."""
 _ERRORS_KEPT = 256
@@ -61,8 +61,8 @@ class _Rule:
     first_pass: list[Layer]
     errors: deque[float]
     """How far the first pass moved the gap between two logits, in the latest texts that were scored again."""
-    bf16_will_do: bool
-    """For the second pass, which otherwise runs in fp32."""
+    least_bf16_bound: float
+    """For a second pass in bf16. Where it is infinite, every second pass is in fp32."""
     least_bound: float = 0
     """Each miss raises it."""
 
@@ -75,6 +75,10 @@ class _Rule:
     def count_unsure(self, doubt: Tensor) -> int:
         """`doubt` is each text's largest p (1 - p)."""
         return len(doubt) - int((doubt * self.bound <= TOLERANCE).sum())
+
+    def bf16_will_do(self, doubt: Tensor) -> Tensor:
+        """For each text, whether its second pass may be in bf16. The least sure need fp32."""
+        return doubt * max(self.least_bf16_bound, _BF16_BOUND_PER_INT8_BOUND * self.bound) <= TOLERANCE
 
 
 class TwoPasses:
@@ -104,7 +108,7 @@ class TwoPasses:
             logits, missed_bound = self._score(packed, rule, checks)
             if missed_bound is None:
                 return logits
-            rule.least_bound, rule.bf16_will_do = 2 * max(rule.bound, missed_bound), False
+            rule.least_bound, rule.least_bf16_bound = 2 * max(rule.bound, missed_bound), math.inf
             _log.warning("A checked score was over %s from fp32. From now on, more are scored in fp32.", TOLERANCE)
             self._on_miss()
         return self._fp32.logits(packed)
@@ -125,8 +129,9 @@ class TwoPasses:
         per_range = _INT8_BOUND_PER_RANGE if self._to_int8 else _BF16_BOUND_PER_RANGE
         guess = float(torch.maximum(per_range * moved, _BOUND_PER_MEAN_ERROR * error))
         errors = deque([guess / _BOUND_PER_TYPICAL_ERROR] * _ERRORS_THAT_THE_GUESS_IS_WORTH, _ERRORS_KEPT)
-        bf16_will_do = self._to_int8 is not None and _BF16_ERROR_PER_INT8_BOUND * guess <= TOLERANCE
-        return _Rule(first_pass=layers, errors=errors, bf16_will_do=bf16_will_do and self._encoder is not self._fp32)
+        bf16_is_finer = self._to_int8 is not None and self._encoder is not self._fp32
+        least_bf16_bound = _BF16_BOUND_PER_RANGE * float(moved) if bf16_is_finer else math.inf
+        return _Rule(first_pass=layers, errors=errors, least_bf16_bound=least_bf16_bound)
 
     def _checks_due(self, texts: int) -> int:
         """One for the first text, and then one for every `TEXTS_PER_CHECK`, however they are batched."""
@@ -141,14 +146,16 @@ class TwoPasses:
         least_sure_first = doubt.argsort(descending=True)
 
         # The less sure the model is of a text, the likelier is a miss, and so a check. It runs beside the second pass.
-        candidates = least_sure_first[0 if rule.bf16_will_do else rule.count_unsure(doubt) :]
+        candidates = (rule.bf16_will_do(doubt) | (doubt * rule.bound <= TOLERANCE)).nonzero()[:, 0]
         checked = self._draw(candidates, doubt[candidates].clamp(_LEAST_CHECK_WEIGHT, 0.25), checks)
         exact = self._background.submit(_logits_of, self._fp32, packed, checked)
 
         done = 0
         while (unsure := rule.count_unsure(doubt)) > done:
             again = least_sure_first[done:unsure][: _FIRST_ERRORS if len(rule.errors) < _FIRST_ERRORS else None]
-            logits[again] = _logits_of(self._encoder if rule.bf16_will_do else self._fp32, packed, again)
+            in_bf16 = rule.bf16_will_do(doubt[again])
+            for encoder, texts in ((self._encoder, again[in_bf16]), (self._fp32, again[~in_bf16])):
+                logits[texts] = _logits_of(encoder, packed, texts)
             errors = _distance(logits[again], rough[again]) / doubt[again]
             rule.errors.extend(errors[errors.isfinite()].tolist())
             done += len(again)
