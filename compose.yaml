@@ -43,7 +43,7 @@ services:
     <<: *service
     image: postgres:17.6-bookworm
     user: postgres
-    command: postgres -c shared_buffers=512MB -c max_wal_size=4GB -c random_page_cost=1.1 -c max_connections=200 -c log_min_error_statement=panic
+    command: postgres -c shared_buffers=1GB -c max_wal_size=4GB -c random_page_cost=1.1 -c max_connections=200 -c log_min_error_statement=panic
     environment:
       POSTGRES_USER: vuswatch
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD in .env}

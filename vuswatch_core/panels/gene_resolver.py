@@ -49,9 +49,8 @@ def resolve_genes(
 
 def known_genes(connection: Connection, words: Collection[str]) -> list[str]:
     """A filter's genes as ClinVar has them, in upper case. One that neither ClinVar nor HGNC knows is an error."""
-    upper = [word.upper() for word in words]
-    if not words or one(connection, _SQL["need_no_resolving"], [upper])["are"]:
-        return upper
+    if not words or not one(connection, "select exists (select from release)")["exists"]:
+        return [word.upper() for word in words]
     resolved = resolve_genes(connection, words)
     symbols = []
     for word in words:

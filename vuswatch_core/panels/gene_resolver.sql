@@ -1,5 +1,6 @@
 -- name: by_symbol
--- The materialized query is planned for all its rows, and so uses the index, but only a few are read.
+-- A few of each gene's variants are read. Its candidates are the quickest to find, but may be a release behind.
+-- The materialized query is planned for all its rows, and so uses the index. It runs only if they are too few.
 select key, found.*
 from unnest(%s::text[]) key,
 lateral (
@@ -9,7 +10,14 @@ lateral (
                select min(split_part(item, '=', 1)) from string_to_table(names, '|') item
                where starts_with(item, 'HGNC:') and split_part(item, '=', 2) = symbol
            )) as hgnc_id
-    from (select * from listed limit 5) few, unnest(genes) symbol
+    from (
+        select genes, names
+        from (select variation_id from candidate where gene = key limit 5) known join variant using (variation_id)
+        where gene = key and key = any(genes)
+        union all
+        select * from listed
+        limit 5
+    ) few, unnest(genes) symbol
     where upper(symbol) = key
 ) found
 where found.symbol is not null;
@@ -26,8 +34,3 @@ lateral (
 
 -- name: symbols
 select distinct gene as symbol from variant where gene <> '';
-
--- name: need_no_resolving
--- Nothing is loaded, or each is a symbol of ClinVar's. For a large gene, this is far quicker than `by_symbol`.
-select not exists (select from release) or bool_and(exists (select from gene_record where gene = symbol and gene <> '')) as are
-from unnest(%s::text[]) symbol;

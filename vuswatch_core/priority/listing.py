@@ -86,8 +86,6 @@ def _parameters(connection: Connection, filters: Filters, view: View) -> Row:
     parameters |= one(connection, _SQL["gene_sets"], parameters) | {"hidden_variants": []}
     if view.panel_id:
         parameters |= one(connection, _SQL["watched"], parameters)
-        if genes and set(parameters["gene_sets"]) <= set(parameters["watched_gene_sets"]):
-            parameters["watched_gene_sets"] = None  # it adds nothing, and would mislead the planner
     if parameters["assignee"] or view.state not in (DecisionState.OPEN, DecisionState.ALL):
         parameters |= one(connection, _SQL["decided"], parameters) | {"watched_gene_sets": None}
     return parameters | {"named_genes": genes or parameters["named_genes"]}
@@ -135,10 +133,12 @@ def _sections(connection: Connection, sort: Sort, threshold: float) -> list[Row]
             return [{"section": "with_points"}, *({"section": "no_points", **ties} for ties in _TIES)]
         case Sort.NEWEST | Sort.OLDEST if threshold != HIGH:
             dates = [day["release_date"] for day in connection.execute(_SQL["release_dates"])]
-            by_date = sorted(dates, reverse=sort is Sort.NEWEST)
-            scored, unscored = _TIES
-            by_score = [scored | {"section": "high_score"}, scored | {"section": "low_score"}, unscored]
-            flagged = [{"flagged_on": day, "flagged_from": day, **part} for day in by_date for part in by_score]
+            by_score = ({"section": "high_score", "scored": True}, {"section": "low_or_no_score"})
+            flagged = [
+                {"flagged_on": day, "flagged_from": day, **part}
+                for day in sorted(dates, reverse=sort is Sort.NEWEST)
+                for part in by_score
+            ]
             if flagged:
                 # Most high scores date from the first release, so they are found soonest by reading down the scores.
                 del flagged[-len(by_score) if sort is Sort.NEWEST else 0]["flagged_from"]

@@ -1,5 +1,6 @@
 -- name: gene_sets
-select case when %(gene)s::text[] <> '{}' then array(select gene_set from gene_set where gene = any(%(gene)s)) end as gene_sets,
+-- This and the next two give arrays as text, which goes back into `passing` far faster than a long list would.
+select case when %(gene)s::text[] <> '{}' then array(select gene_set from gene_set where gene = any(%(gene)s))::text end as gene_sets,
        (select id from active_model) as model;
 
 -- name: watched
@@ -8,21 +9,23 @@ with kept as (
     select variation_id from current_decision
     where %(with_decided)s and panel_id = %(panel)s and (state <> 'open' or assignee is not null or returned_for is not null)
 )
-select array(table kept) as kept_variants,
-       array(select gene_set from gene_set join watched_gene using (gene) where panel_id = %(panel)s) as watched_gene_sets,
+select array(table kept)::text as kept_variants,
+       -- Where the genes that are asked for are all watched, this would add nothing, and would mislead the planner.
+       case when (%(gene_sets)s::text[] <@ sets) is not true then sets::text end as watched_gene_sets,
        array(
            select variation_id from watched_variant where panel_id = %(panel)s
            union all
            select variation_id from kept
-           where not (select listed_genes(genes) from variant where variation_id = kept.variation_id)
-                     && array(select gene from watched_gene where panel_id = %(panel)s)
-       ) as watched_variants,
-       array(select symbol from panel_entry where panel_id = %(panel)s and symbol is not null) as named_genes,
+           where (select bool_or(listed in (select gene from watched_gene where panel_id = %(panel)s))
+                  from variant, unnest(listed_genes(genes)) listed where variation_id = kept.variation_id) is not true
+       )::text as watched_variants,
+       array(select symbol from panel_entry where panel_id = %(panel)s and symbol is not null and %(sort)s = 'gene')::text as named_genes,
        array(
            select variation_id from current_decision
            where panel_id = %(panel)s
              and (%(state)s::text = 'open' and state <> 'open' or %(unassigned)s and assignee is not null)
-       ) as hidden_variants;
+       )::text as hidden_variants
+from (select array(select gene_set from gene_set join watched_gene using (gene) where panel_id = %(panel)s) as sets offset 0) watched;
 
 -- name: decided
 select array(
@@ -30,13 +33,12 @@ select array(
     where panel_id = %(panel)s
       and (%(state)s::text in ('all', state) or %(state)s = 'returned' and returned_for is not null)
       and (%(assignee)s::text is null or lower(assignee) = lower(%(assignee)s))
-) as decided_variants;
+)::text as decided_variants;
 
 -- name: planner_settings
 -- Fetching a row costs some forty times more than reading an index entry. When all the rows that pass are wanted,
 -- turning plain index scans off makes PostgreSQL combine the filters' indexes before it fetches any row.
-select set_config('cpu_tuple_cost', '0.2', true), set_config('max_parallel_workers_per_gather', '0', true),
-       set_config('enable_indexscan', %(in_index_order)s::text, true);
+select set_config('cpu_tuple_cost', '0.2', true), set_config('enable_indexscan', %(in_index_order)s::text, true);
 
 -- name: passing
 -- The rows that pass the filters, within one section of the order (or in all, if the section is null).
@@ -92,7 +94,7 @@ where direction = %(direction)s
                                    and (overruled_by is null or standing >= %(threshold)s::real)
           when 'not_high' then (standing >= %(threshold)s::real) is not true
           when 'high_score' then p.score >= %(threshold)s::real
-          when 'low_score' then p.score < %(threshold)s::real
+          when 'low_or_no_score' then (p.score >= %(threshold)s::real) is not true
           when 'flagged' then flagged.day is not null
           when 'not_flagged' then flagged.day is null
           when 'with_points' then points_towards is not null

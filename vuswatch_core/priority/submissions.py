@@ -6,7 +6,7 @@ from datetime import date
 from vuswatch_core.errors import UserError
 from vuswatch_core.panels.panel import Panel
 from vuswatch_core.priority.chosen import chosen_variants
-from vuswatch_core.store.sql import Connection, Row, queries, stream
+from vuswatch_core.store.sql import Connection, Row, as_array, queries, stream
 
 _SQL = queries(__file__)
 COLUMNS = (
@@ -76,8 +76,8 @@ def changes(
     releases = [row["id"] for row in connection.execute(_SQL["releases"], {"date": release_date})]
     if release_date and not releases:
         raise UserError(f"no release dated {release_date} was loaded: `vuswatch releases` lists them")
-    chosen = chosen_variants(connection, genes, panel)
-    parameters = {"releases": releases, "chosen": chosen, "limit": limit, "offset": offset, "variant": None}
+    parameters = {"releases": releases, "limit": limit, "offset": offset, "variant": None}
+    parameters["chosen"] = None if (ids := chosen_variants(connection, genes, panel)) is None else as_array(ids)
     return stream(connection, _SQL["changes"], parameters)
 
 

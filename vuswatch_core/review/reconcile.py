@@ -29,7 +29,7 @@ from vuswatch_core.review.listed import ListedRow, listed_rows
 from vuswatch_core.review.recheck import recheck_decisions
 from vuswatch_core.review.reconcile_row import COLUMNS, ReconciledRow, RowState, Show
 from vuswatch_core.review.terms import MarkVerb
-from vuswatch_core.store.sql import Connection, Row, queries
+from vuswatch_core.store.sql import Connection, Row, as_array, queries
 from vuswatch_core.wording import first_few
 
 _SQL = queries(__file__)
@@ -189,8 +189,7 @@ def _calls_since(variant: _Variant, reported: date) -> list[str]:
 
 
 def _variants(connection: Connection, panel: Panel, ids: list[int]) -> dict[int, _Variant]:
-    # As one text, a long array costs a fraction of what the driver takes to send it as a list.
-    values = {"panel": panel.id, "ids": "{" + ",".join(map(str, ids)) + "}"}
+    values = {"panel": panel.id, "ids": as_array(ids)}
     variants = {variation_id: _Variant(variation_id=variation_id, status=WITHDRAWN, stars=0) for variation_id in ids}
     tuples = connection.cursor(row_factory=tuple_row, binary=True)
     for variation_id, *described in tuples.execute(_SQL["variants"], values, prepare=False).fetchall():

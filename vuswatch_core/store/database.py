@@ -42,9 +42,10 @@ class Store:
 
 def configure(connection: Connection) -> None:
     connection.execute(
-        # Compiling costs our queries more than it saves. Cursors are read to their end. A plan that was made for
-        # an empty table must not be kept while a backfill fills it.
-        "set jit = off; set cursor_tuple_fraction = 1; set plan_cache_mode = force_custom_plan;"
+        # Compiling, or starting more processes, costs our queries more than it saves. Cursors are read to their end.
+        "set jit = off; set max_parallel_workers_per_gather = 0; set cursor_tuple_fraction = 1;"
+        # A plan that was made for an empty table must not be kept while a backfill fills it.
+        "set plan_cache_mode = force_custom_plan;"
         # With the default of 4 MB, a bitmap of a large table forgets its rows and keeps only their pages.
         "set work_mem = '32MB';"
         # A killed client must not go on holding its locks.

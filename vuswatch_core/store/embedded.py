@@ -33,7 +33,7 @@ _OPTIONS = {
     "listen_addresses": "",
     "port": postmaster.PORT,
     "unix_socket_directories": ".",  # the data folder, in which the server runs
-    "shared_buffers": "512MB",  # the rows of the largest genes lie on some 50,000 pages
+    "shared_buffers": "1GB",  # the rows of the largest genes lie on some 80,000 pages. Only what is used takes memory
     "max_wal_size": "4GB",
     "wal_level": "minimal",
     "max_wal_senders": "0",

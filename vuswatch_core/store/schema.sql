@@ -345,7 +345,8 @@ create table ranking (
     points_towards smallint,    -- the same, with the sign turned in the benign direction, so that one index orders both
     primary key (variation_id, model_id, direction)
 );
-create index ranking_gene_set on ranking (gene_set, model_id, direction);
+-- PostgreSQL combines two indexes only if they share no condition, so this one leaves the model and direction to the others.
+create index ranking_gene_set on ranking (gene_set);
 
 -- The sets in `ranking` and `candidate` that hold each gene, so that one index finds a variant by any of its genes.
 create table gene_set (

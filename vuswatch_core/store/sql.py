@@ -1,7 +1,7 @@
 """Named queries, kept in a .sql file beside the module that runs them."""
 
 import re
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -24,6 +24,11 @@ def one(connection: Connection, query: str, parameters: Any = None) -> Row:
     """The row of a query that always gives one."""
     (row,) = connection.execute(query, parameters).fetchall()
     return row
+
+
+def as_array(numbers: Iterable[int]) -> str:
+    """As one text, a long array costs a fraction of what the driver takes to send it as a list."""
+    return "{" + ",".join(map(str, numbers)) + "}"
 
 
 def script(connection: Connection, statements: str, parameters: Row | None = None) -> None:
