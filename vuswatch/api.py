@@ -13,7 +13,7 @@ from vuswatch_core.alerts import history
 from vuswatch_core.clinvar.records import Variant
 from vuswatch_core.errors import UserError, one_of
 from vuswatch_core.panels import resolver
-from vuswatch_core.panels.panel import get, get_if_named
+from vuswatch_core.panels.panel import get, get_if_named, id_if_named
 from vuswatch_core.priority import listing, submissions, variants
 from vuswatch_core.priority.filters import Sort, split_symbols
 from vuswatch_core.priority.row import TABLE_COLUMNS
@@ -106,7 +106,7 @@ def changes(
 def alerts(*, panel: str | None = None, limit: int | None = None, home: str | Path | None = None) -> list[Row]:
     """The alerts that were raised: the newest digest's first, and within a digest the most urgent."""
     with _store(home) as connection:
-        return history.alerts(connection, None if panel is None else get(connection, panel).id, limit=_checked(limit))
+        return history.alerts(connection, id_if_named(connection, panel), limit=_checked(limit))
 
 
 def reconcile(panel: str, *, show: str = "all", home: str | Path | None = None) -> list[Row]:

@@ -14,7 +14,7 @@ from functools import partial
 
 from vuswatch import watching
 from vuswatch.choosing import Scoring
-from vuswatch.pipeline import Pipeline, pipeline
+from vuswatch.pipeline import Pipeline
 from vuswatch_core import logs
 from vuswatch_core.jobs import background, scope
 from vuswatch_core.jobs.stalls import why_scoring_is_stopped
@@ -24,7 +24,7 @@ from vuswatch_core.store.database import Store, open_store
 from vuswatch_producer.fetch.update import Wanted
 from vuswatch_producer.ingest import Options
 from vuswatch_workers.chores import run_chores
-from vuswatch_workers.drain import Watcher, drain
+from vuswatch_workers.drain import drain
 
 _IDLE_SECONDS = 2
 _REPORT_SECONDS = 1
@@ -87,8 +87,7 @@ class _Worker:
         def score() -> None:
             self.steps.settle_model()
             background.report_scoring_problem(self.steps.context.connection, None)
-            with self.steps.reporter.progress("Scoring") as report:
-                drain(self.steps.context, Watcher(report, self.steps.reporter.note))
+            drain(self.steps.context, self.steps.reporter)
 
         self.steps.scoring = Scoring(model)
         if error := watching.attempt("scoring", score):
@@ -116,7 +115,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
         threading.Thread(target=_stop_with_the_app, daemon=True).start()
-        with open_store() as store, pipeline(store, Scoring(), reporter=_reporter(store)) as steps:
+        with open_store() as store, Pipeline(store, Scoring(), reporter=_reporter(store)) as steps:
             background.start(steps.context.connection)
             worker = _Worker(steps)
             while True:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from vuswatch.choosing import Scoring, choose, choose_unloaded
-from vuswatch.cli.output import note, progress
+from vuswatch.cli.output import TERMINAL, progress
 from vuswatch_core.clinvar.calls import OTHER
 from vuswatch_core.errors import UserError
 from vuswatch_core.model.checkpoint import read_json
@@ -26,7 +26,7 @@ from vuswatch_study.backtest import cohort, measures
 from vuswatch_study.backtest.fit import fit as fit_outlook
 from vuswatch_study.training.split import RECORD
 from vuswatch_workers.context import Context
-from vuswatch_workers.drain import Watcher, drain
+from vuswatch_workers.drain import drain
 from vuswatch_workers.models import checkpoint_of
 
 FITTED = "fitted outlook"
@@ -153,6 +153,5 @@ def _rank(store: Store, context: Context, old: BacktestRelease, scoring: Scoring
     if not scoring.score:
         return None
     cohort.score_only_candidates(context.connection)
-    with progress("Scoring") as report:
-        drain(context, Watcher(report, note))
+    drain(context, TERMINAL)
     return choice.active

@@ -22,16 +22,16 @@ from vuswatch_core.review.panel_edits import save
 from vuswatch_core.store.sql import Connection, Row
 
 
-class _Strict(BaseModel):
+class _Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
 
 
-class _Webhook(_Strict):
+class _Webhook(_Section):
     url: str
     secret: str | None = None
 
 
-class _Definition(_Strict):
+class _Definition(_Section):
     genes: list[str] | str = []
     variants: list[str] | str = []
     build: str | None = None
@@ -43,7 +43,7 @@ class _Definition(_Strict):
     channels: list[str | _Webhook] | None = None
 
 
-class _File(_Strict):
+class _File(_Section):
     panels: dict[str, _Definition] = Field(min_length=1)
 
 

@@ -1,8 +1,7 @@
 """From a release file to the finished table: what `ingest`, `update` and the demo do."""
 
 import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -26,14 +25,11 @@ if TYPE_CHECKING:
 _LONG_SECONDS = 60
 
 
-class Pipeline:
+class Pipeline(AbstractContextManager["Pipeline"]):
     """Holds the model, once it is loaded, from one step to the next."""
 
-    def __init__(self, store: Store, scoring: Scoring, settings: Settings | None, reporter: Reporter) -> None:
-        self.reporter = reporter
-        self.settings = settings
-        self.store = store
-        self.scoring = scoring
+    def __init__(self, store: Store, scoring: Scoring, settings: Settings | None = None, reporter: Reporter = SILENT):
+        self.store, self.scoring, self.settings, self.reporter = store, scoring, settings, reporter
         self._context: Context | None = None
 
     @property
@@ -46,7 +42,7 @@ class Pipeline:
             self._context = Context(self.store, self.settings)
         return self._context
 
-    def close(self) -> None:
+    def __exit__(self, *error: object) -> None:
         if self._context:
             self._context.close()
 
@@ -80,10 +76,9 @@ class Pipeline:
         """Run the pending jobs, or wait for the workers, and send what is due. `until` is a monotonic deadline."""
         try:
             if self.scoring.score and self.scoring.wait:
-                from vuswatch_workers.drain import Watcher, drain
+                from vuswatch_workers.drain import drain
 
-                with self.reporter.progress("Scoring") as report:
-                    drain(self.context, Watcher(report, self.reporter.note), until=until, whole=whole)
+                drain(self.context, self.reporter, until=until, whole=whole)
         except OutageError:
             self.tell_panels()
             raise
@@ -134,11 +129,3 @@ class Pipeline:
             elif not upcoming or upcoming.fingerprint != fingerprint:
                 models.start_change(connection, wanted)
         return stored.fingerprint != fingerprint
-
-
-@contextmanager
-def pipeline(
-    store: Store, scoring: Scoring, settings: Settings | None = None, *, reporter: Reporter = SILENT
-) -> Iterator[Pipeline]:
-    with closing(Pipeline(store, scoring, settings, reporter)) as opened:
-        yield opened

@@ -5,6 +5,7 @@ import io
 import json
 import shutil
 from contextlib import closing
+from dataclasses import replace
 from time import monotonic
 
 import pytest
@@ -15,11 +16,12 @@ from tests.support.scoring import load
 from vuswatch_core.files import from_bytes
 from vuswatch_core.model.checkpoint import STARTER_FOLDER
 from vuswatch_core.model.clear_cut import CLEAR_CUT
+from vuswatch_core.progress import SILENT
 from vuswatch_core.settings import Settings
 from vuswatch_producer.ingest import ingest
 from vuswatch_study.synthetic.demo import GROWING, TWO_HIGH_LABS
 from vuswatch_workers.context import Context
-from vuswatch_workers.drain import Watcher, drain
+from vuswatch_workers.drain import drain
 
 STRONG, WEAK = CLEAR_CUT["P/LP"][1], CLEAR_CUT["VUS"][0]
 
@@ -120,7 +122,7 @@ def test_with_a_broker_ingest_says_that_no_worker_runs(store, tmp_path):
     ingest(store, vcv(tmp_path / "release", "2025-01-06", [sub(1, 1, summary=STRONG)]))
     notes = []
     with closing(Context(store, Settings(broker_url="redis://127.0.0.1:1"))) as context:
-        drain(context, Watcher(note=notes.append), until=monotonic() + 0.5)
+        drain(context, replace(SILENT, note=notes.append), until=monotonic() + 0.5)
     (note,) = notes
     assert "No worker is running" in note
 

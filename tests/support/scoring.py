@@ -10,10 +10,10 @@ import numpy as np
 
 from vuswatch_core.jobs import ledger
 from vuswatch_core.model.scorer import TextScores
+from vuswatch_core.progress import SILENT
 from vuswatch_core.text.prepare import Preparer
 from vuswatch_producer.ingest import Options, ingest
 from vuswatch_workers.context import Context, Loaded
-from vuswatch_workers.drain import Watcher
 from vuswatch_workers.drain import drain as drain_ledger
 from vuswatch_workers.runner import run
 
@@ -55,7 +55,7 @@ class StatedContext(Context):
 def drain(store, scorer=None):
     """Run every job and the chores. Gives the scorer."""
     with closing(StatedContext(store, scorer=scorer)) as context:
-        drain_ledger(context, Watcher())
+        drain_ledger(context, SILENT)
         return context.stated
 
 

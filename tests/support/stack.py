@@ -15,7 +15,7 @@ from deploy.stack import PORTS, PROCFILE, Stack, wait_until
 from tests.support.ncbi import WEEKLY, Ncbi
 from tests.support.triton import free_ports
 from vuswatch.choosing import Scoring
-from vuswatch.pipeline import pipeline
+from vuswatch.pipeline import Pipeline
 from vuswatch_core.store.database import Store
 from vuswatch_producer.ingest import Options
 
@@ -48,7 +48,7 @@ def assert_same(found, expected):
 @contextmanager
 def undisturbed(store, model):
     """Gives a function that loads a release in the embedded mode, and gives the table."""
-    with pipeline(store, Scoring(model)) as steps:
+    with Pipeline(store, Scoring(model)) as steps:
         assert not (steps.context.settings.broker_url or steps.context.settings.triton_url)
 
         def load(path, **options):

@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
@@ -12,9 +13,9 @@ from vuswatch_core.errors import OutageError
 from vuswatch_core.jobs import ledger
 from vuswatch_core.jobs.stalls import why_scoring_is_stopped
 from vuswatch_core.priority import submissions
+from vuswatch_core.progress import SILENT
 from vuswatch_producer.ingest import ingest
 from vuswatch_workers import templates
-from vuswatch_workers.drain import Watcher
 from vuswatch_workers.drain import drain as drain_ledger
 
 JAN = "2025-01-06"
@@ -70,6 +71,6 @@ def test_a_command_says_that_it_waits_for_another_ones_job(store, db, file):
         db.execute("update job set lease_until = now()")
 
     with closing(StatedContext(store)) as context:
-        drain_ledger(context, Watcher(note=note))
+        drain_ledger(context, replace(SILENT, note=note))
     assert len(notes) == 1 and "a job that another process took" in notes[0]
     assert statuses(db) == ["scored"]

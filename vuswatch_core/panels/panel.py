@@ -53,6 +53,10 @@ def get_if_named(connection: Connection, name: str | None) -> Panel | None:
     return None if name is None else get(connection, name)
 
 
+def id_if_named(connection: Connection, name: str | None) -> int | None:
+    return None if name is None else get(connection, name).id
+
+
 def entries(connection: Connection, panel: Panel) -> list[Entry]:
     """The rows of its list, in their order."""
     stored = ("kind", "key", "text", "problem", "source", "line", "cells")

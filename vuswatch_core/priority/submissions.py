@@ -76,7 +76,7 @@ def changes(
     releases = [row["id"] for row in connection.execute(_SQL["releases"], {"date": release_date})]
     if release_date and not releases:
         raise UserError(f"no release dated {release_date} was loaded: `vuswatch releases` lists them")
-    parameters = {"releases": releases, "limit": limit, "offset": offset, "variant": None}
+    parameters: Row = {"releases": releases, "limit": limit, "offset": offset, "variant": None}
     parameters["chosen"] = None if (ids := chosen_variants(connection, genes, panel)) is None else as_array(ids)
     return stream(connection, _SQL["changes"], parameters)
 

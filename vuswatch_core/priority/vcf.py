@@ -115,11 +115,7 @@ def _records(rows: Sequence[tuple[Any, ...]], columns: Sequence[str], layout: Vc
 
 
 def write(
-    connection: Connection,
-    out: IO[bytes],
-    layout: VcfLayout,
-    chosen: Sequence[int] | None = None,
-    threshold: float = HIGH,
+    connection: Connection, out: IO[bytes], layout: VcfLayout, chosen: list[int] | None = None, threshold: float = HIGH
 ) -> list[int]:
     """Write the table, or its `chosen` variants. Gives those that are left out for having no alleles on the build."""
     chromosomes = list(LENGTHS[layout.build])

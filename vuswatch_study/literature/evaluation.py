@@ -33,11 +33,8 @@ def code_table(classifier: PassageClassifier, examples: Sequence[PassageExample]
     coded = [(example.code is AssayCode.BS3, target_sentence(example)) for example in examples if example.code]
     if not coded:
         return []
-    calls = [
-        (truth, code is AssayCode.BS3)
-        for truth, text in coded
-        if (code := classifier.code(text)) is not AssayCode.UNCLEAR
-    ]
+    read = ((truth, classifier.code(text)) for truth, text in coded)
+    calls = [(truth, code is AssayCode.BS3) for truth, code in read if code is not AssayCode.UNCLEAR]
     scores = [classifier.benign.probability(with_pairs(stems(text))) for _, text in coded]
     row = _row("BS3 against PS3", "tfidf", [truth for truth, _ in calls], [called for _, called in calls])
     return [row | _ranking([truth for truth, _ in coded], scores) | {"unclear": len(coded) - len(calls)}]

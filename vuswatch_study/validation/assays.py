@@ -9,6 +9,7 @@ from typing import NamedTuple
 from vuswatch_core import files
 from vuswatch_core.clinvar.hgvs import ONE_LETTER, protein_change
 from vuswatch_core.errors import UserError
+from vuswatch_core.files.values import numbers
 
 _SCORE = ("score", "FUSE_score", "raw_score", "functional_score")
 _CHANGE = ("hgvs_pro", "protein_change", "hgvs_p")
@@ -56,7 +57,7 @@ def substitution(text: str | None) -> Substitution | None:
 def read_assays(file: AssayFile) -> list[Assay]:
     """Several nucleotide variants with the same amino-acid change get their mean score."""
     table = files.read_table(files.from_path(file.path), [*_SCORE, *_CHANGE, *_PARTS])
-    scores = files.numbers(table, table.require(*_SCORE))
+    scores = numbers(table, table.require(*_SCORE))
     genes = _stated(table, "gene", file.gene, "give its gene with `--gene`")
     directions = _stated(table, "damaging_is", file.damaging_is, "say which end is damaging: `--damaging-is low|high`")
     names = _stated(table, "dataset", file.path.name.partition(".")[0] or table.name, "")

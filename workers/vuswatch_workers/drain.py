@@ -2,23 +2,16 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import psycopg
 
 from vuswatch_core.errors import OutageError
 from vuswatch_core.jobs import ledger
 from vuswatch_core.jobs.stalls import why_scoring_is_stopped
-from vuswatch_core.progress import Progress
+from vuswatch_core.progress import Reporter
 from vuswatch_workers import chores
 from vuswatch_workers.context import Context, UnusableModelError
 from vuswatch_workers.runner import outage_limit_seconds, run
-
-
-@dataclass(frozen=True)
-class Watcher:
-    progress: Progress = lambda done, total: None
-    note: Callable[[str], None] = lambda message: None
 
 
 def _run_next(context: Context) -> bool:
@@ -51,32 +44,33 @@ class _Outages:
         time.sleep(1)
 
 
-def drain(context: Context, watcher: Watcher, *, until: float | None = None, whole: bool = False) -> None:
+def drain(context: Context, reporter: Reporter, *, until: float | None = None, whole: bool = False) -> None:
     """Return when nothing is pending, or at `until` (monotonic). With workers, only `whole` waits for a next model."""
     local = not context.settings.broker_url
-    outages = _Outages(watcher.note, outage_limit_seconds(context))
+    outages = _Outages(reporter.note, outage_limit_seconds(context))
     said: set[str] = set()
     total = 0
     chores_due = time.monotonic() + chores.INTERVAL_SECONDS
-    while until is None or time.monotonic() < until:
-        try:
-            backlog = ledger.backlog(context.connection, with_next_model=local or whole)
-            total = max(total, backlog.jobs)
-            watcher.progress(total - backlog.jobs, total)
-            if not backlog.jobs and _chores_leave_no_work(context, with_next_model=local or whole):
-                return
-            if local and time.monotonic() > chores_due:
-                chores.run_chores(context.store)
-                chores_due = time.monotonic() + chores.INTERVAL_SECONDS
-            if local and _run_next(context):
-                outages.reset()
-                continue
-            if (message := _what_it_waits_for(context, backlog)) and message not in said:
-                watcher.note(message)
-                said.add(message)
-            time.sleep(0.1)
-        except (OutageError, psycopg.OperationalError) as error:
-            outages.wait(error)
+    with reporter.progress("Scoring") as progress:
+        while until is None or time.monotonic() < until:
+            try:
+                backlog = ledger.backlog(context.connection, with_next_model=local or whole)
+                total = max(total, backlog.jobs)
+                progress(total - backlog.jobs, total)
+                if not backlog.jobs and _chores_leave_no_work(context, with_next_model=local or whole):
+                    return
+                if local and time.monotonic() > chores_due:
+                    chores.run_chores(context.store)
+                    chores_due = time.monotonic() + chores.INTERVAL_SECONDS
+                if local and _run_next(context):
+                    outages.reset()
+                    continue
+                if (message := _what_it_waits_for(context, backlog)) and message not in said:
+                    reporter.note(message)
+                    said.add(message)
+                time.sleep(0.1)
+            except (OutageError, psycopg.OperationalError) as error:
+                outages.wait(error)
 
 
 def _chores_leave_no_work(context: Context, *, with_next_model: bool) -> bool:

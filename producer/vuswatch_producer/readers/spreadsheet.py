@@ -8,6 +8,8 @@ import orjson
 
 from vuswatch_core import files
 from vuswatch_core.clinvar.records import Record
+from vuswatch_core.files.source import MAX_BYTES
+from vuswatch_core.files.values import dates
 from vuswatch_producer.readers.source import Contents, MalformedError
 from vuswatch_producer.readers.tabular import MISSING, QUOTED, SUBMISSIONS, VARIANTS, Layout, layout_of
 
@@ -23,7 +25,7 @@ def open_spreadsheet(name: str, head: bytes, chunks: Iterator[bytes]) -> Content
     data = bytearray()
     for chunk in chain([head], chunks):
         data += chunk
-        if len(data) > files.MAX_BYTES:
+        if len(data) > MAX_BYTES:
             break
     source = files.from_bytes(name, bytes(data))
     tabbed = source.text.count("\t", 0, 1 << 20) > source.text.count("\n", 0, 1 << 20)
@@ -35,7 +37,7 @@ def open_spreadsheet(name: str, head: bytes, chunks: Iterator[bytes]) -> Content
     select = layout.selector(table.header.cells)
     if layout is SUBMISSIONS:
         column = table.require("DateLastEvaluated")
-        for row, day in zip(table.rows, files.dates(table, column), strict=True):
+        for row, day in zip(table.rows, dates(table, column), strict=True):
             row.cells[column] = day.isoformat() if day else MISSING
     rows = [orjson.dumps(select([*row.cells, MISSING])) for row in table.rows]
     batches = (rows[start : start + _BATCH] for start in range(0, len(rows), _BATCH))

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from vuswatch_core import files
 from vuswatch_core.errors import UserError
+from vuswatch_core.files.values import dates, numbers
 
 CLEAN = "Gene,Note\nBRCA1,Sjögren\nTP53,Zoé\n"
 ROWS = [["BRCA1", "Sjögren"], ["TP53", "Zoé"]]
@@ -107,7 +108,7 @@ def column(read, separator, *values):
     ],
 )
 def test_numbers(separator, values, expected):
-    assert column(files.numbers, separator, *values) == expected
+    assert column(numbers, separator, *values) == expected
 
 
 @pytest.mark.parametrize(
@@ -121,17 +122,17 @@ def test_numbers(separator, values, expected):
     ],
 )
 def test_dates(values):
-    assert column(files.dates, ";", *values, "-") == [date(2024, 2, 1), date(2024, 3, 15), None]
+    assert column(dates, ";", *values, "-") == [date(2024, 2, 1), date(2024, 3, 15), None]
 
 
 @pytest.mark.parametrize(
     ("read", "values", "message"),
     [
-        (files.numbers, ["7", "1.234"], "line 3, column 'note': '1.234' could be 1.234 or 1234.0: write"),
-        (files.numbers, ["0.5", "0,5"], "line 3.*another way"),
-        (files.numbers, ["#DIV/0!"], "line 2.*is not a number"),
-        (files.dates, ["01/02/2024"], "line 2.*could be 2024-01-02 or 2024-02-01: write dates as YYYY-MM-DD"),
-        (files.dates, ["13/01/2024", "01/13/2024"], "line 3.*another way"),
+        (numbers, ["7", "1.234"], "line 3, column 'note': '1.234' could be 1.234 or 1234.0: write"),
+        (numbers, ["0.5", "0,5"], "line 3.*another way"),
+        (numbers, ["#DIV/0!"], "line 2.*is not a number"),
+        (dates, ["01/02/2024"], "line 2.*could be 2024-01-02 or 2024-02-01: write dates as YYYY-MM-DD"),
+        (dates, ["13/01/2024", "01/13/2024"], "line 3.*another way"),
     ],
 )
 def test_an_ambiguous_value_is_refused_with_its_line_and_the_fix(read, values, message):

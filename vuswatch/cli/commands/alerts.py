@@ -10,15 +10,14 @@ from vuswatch_core.alerts import history, message, outbox
 from vuswatch_core.alerts.events import ALERT_FIELDS, Tally
 from vuswatch_core.alerts.settings import AlertSettings
 from vuswatch_core.errors import OutageError, UserError
-from vuswatch_core.panels.panel import get
+from vuswatch_core.panels.panel import id_if_named
 from vuswatch_core.store.database import connected, open_store
-from vuswatch_core.store.sql import Connection
 
 
 def alerts(panel: options.Panel = None, form: FormatOption = Format.TABLE, limit: LimitOption = None) -> None:
     """List the variant alerts that were raised, newest first."""
     with connected() as connection:
-        rows = history.alerts(connection, _panel_id(connection, panel), limit=output.row_limit(form, limit))
+        rows = history.alerts(connection, id_if_named(connection, panel), limit=output.row_limit(form, limit))
     brief = ("panel", "release_date", "variation_id", "gene", "name", "score", "detail")
     status = ("former_status", "status", "moved_by", "direction", "listed")
     columns = (*brief, "reason", "reasons", "scv", "sentences", "digest_id", *status)
@@ -36,7 +35,7 @@ def digests(
     if counted and id is None:
         raise UserError("--counted needs a digest's id: `vuswatch digests` lists them")
     with connected() as connection:
-        panel_id = _panel_id(connection, panel)
+        panel_id = id_if_named(connection, panel)
         if id is None:
             brief = ("id", "panel", "kind", "headline", "alerts", "undelivered")
             rows = history.digests(connection, panel_id, output.row_limit(form, limit))
@@ -61,7 +60,7 @@ def list_outbox(
 ) -> None:
     """List the messages that are yet to be delivered."""
     with open_store(if_missing="refuse") as store, store.connect() as connection:
-        panel_id = _panel_id(connection, panel)
+        panel_id = id_if_named(connection, panel)
         if send:
             from vuswatch_workers.alert import finish  # it would double the start of the other commands here
 
@@ -72,7 +71,3 @@ def list_outbox(
     output.print_rows(rows, form, (*columns, "error"))
     if send and any(row["delivered_at"] is None for row in rows):
         raise OutageError("some messages are still undelivered; they are kept, and will be tried again")
-
-
-def _panel_id(connection: Connection, name: str | None) -> int | None:
-    return None if name is None else get(connection, name).id

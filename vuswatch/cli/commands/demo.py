@@ -6,7 +6,7 @@ from vuswatch.choosing import Scoring
 from vuswatch.cli.commands.reconcile import print_reconciliation
 from vuswatch.cli.output import Format, print_rows
 from vuswatch.cli.reports import print_release, provenance
-from vuswatch.pipeline import pipeline
+from vuswatch.pipeline import Pipeline
 from vuswatch.web.pictures import score_distribution
 from vuswatch_core.alerts import history, message
 from vuswatch_core.alerts.settings import AlertSettings
@@ -35,7 +35,7 @@ def demo() -> None:
     with (
         open_store(settings, migrated=False) as store,
         store.connect() as connection,
-        pipeline(store, Scoring("starter"), settings) as steps,
+        Pipeline(store, Scoring("starter"), settings) as steps,
     ):
         connection.execute("drop schema public cascade; create schema public")
         migrate(connection)

@@ -8,7 +8,7 @@ import typer
 
 from vuswatch.choosing import Scoring
 from vuswatch.cli import output
-from vuswatch.pipeline import pipeline
+from vuswatch.pipeline import Pipeline
 from vuswatch_core.errors import UserError
 from vuswatch_core.model.checkpoint import DEFAULT_MODEL
 from vuswatch_core.priority import models
@@ -61,7 +61,7 @@ def fit_head(
 
 def _adopt(folder: Path) -> bool:
     """Make it the store's model, unless the store has scored with another."""
-    with open_store() as store, pipeline(store, Scoring(model=str(folder))) as steps:
+    with open_store() as store, Pipeline(store, Scoring(model=str(folder))) as steps:
         if models.active(steps.context.connection).fingerprint:
             return False
         try:

@@ -9,7 +9,7 @@ from vuswatch.choosing import Scoring
 from vuswatch.cli import options
 from vuswatch.cli.output import TERMINAL, JsonOption
 from vuswatch.cli.reports import print_release
-from vuswatch.pipeline import pipeline
+from vuswatch.pipeline import Pipeline
 from vuswatch_core.errors import UserError
 from vuswatch_core.store.database import open_store
 from vuswatch_producer.ingest import Options
@@ -46,7 +46,7 @@ def ingest(
     scoring = Scoring(model=model, filter=text_filter, sentence_model=sentence_model, score=score, wait=wait)
     with (
         open_store(if_missing="temporary" if dry_run else "create") as store,
-        pipeline(store, scoring, reporter=TERMINAL) as steps,
+        Pipeline(store, scoring, reporter=TERMINAL) as steps,
     ):
         print_release(steps.diff(file, how), as_json=as_json, dry_run=dry_run)
         if not dry_run:

@@ -7,7 +7,7 @@ import typer
 from vuswatch.choosing import Scoring
 from vuswatch.cli import options
 from vuswatch.cli.output import TERMINAL, Format, FormatOption, LimitOption, note, print_rows, row_limit
-from vuswatch.pipeline import pipeline
+from vuswatch.pipeline import Pipeline
 from vuswatch_core.errors import UserError
 from vuswatch_core.jobs import ledger
 from vuswatch_core.store.database import connected, open_store
@@ -37,7 +37,7 @@ def retry(
     wait: options.Wait = True,
 ) -> None:
     """Try failed jobs again."""
-    with open_store(if_missing="refuse") as store, pipeline(store, Scoring(wait=wait), reporter=TERMINAL) as steps:
+    with open_store(if_missing="refuse") as store, Pipeline(store, Scoring(wait=wait), reporter=TERMINAL) as steps:
         retried = ledger.retry(steps.context.connection, ids or None)
         if ids and not retried:
             raise UserError("none of these is a failed job: `vuswatch jobs --failed` lists those")
@@ -48,5 +48,5 @@ def retry(
 @jobs_app.command()
 def run(model: options.Model = None) -> None:
     """Finish the pending jobs, such as those that --no-score or an interruption left."""
-    with open_store(if_missing="refuse") as store, pipeline(store, Scoring(model), reporter=TERMINAL) as steps:
+    with open_store(if_missing="refuse") as store, Pipeline(store, Scoring(model), reporter=TERMINAL) as steps:
         steps.resume()

@@ -7,7 +7,7 @@ import typer
 from vuswatch.choosing import Scoring
 from vuswatch.cli import options
 from vuswatch.cli.output import TERMINAL, JsonOption, note, print_json
-from vuswatch.pipeline import pipeline
+from vuswatch.pipeline import Pipeline
 from vuswatch_core.priority.status import status
 from vuswatch_core.settings import Settings
 from vuswatch_core.store.database import connected, open_store
@@ -48,7 +48,7 @@ def use(
     """Score everything anew beside the current table, then switch. The current model's name cancels a change."""
     waits = not Settings().broker_url if wait is None else wait
     scoring = Scoring(model=name, filter=text_filter, sentence_model=sentence_model, wait=waits)
-    with open_store() as store, pipeline(store, scoring, reporter=TERMINAL) as steps:
+    with open_store() as store, Pipeline(store, scoring, reporter=TERMINAL) as steps:
         if not steps.change_model():
             note("That is the store's model already.")
         steps.finish(whole=True)

@@ -17,7 +17,7 @@ from vuswatch.cli.commands.channel import announce
 from vuswatch.cli.commands.review import login_name
 from vuswatch.cli.output import TERMINAL, Format, FormatOption, JsonOption, note
 from vuswatch.panel_files import from_environment
-from vuswatch.pipeline import pipeline
+from vuswatch.pipeline import Pipeline
 from vuswatch_core.alerts import channels
 from vuswatch_core.errors import UserError
 from vuswatch_core.files.export import printable
@@ -212,7 +212,7 @@ def _editing(*, score: bool) -> Iterator[Connection]:
         if waiting or not score or Settings().broker_url or models.active(connection).fingerprint is None:
             note("Summaries are waiting to be scored: a worker, `vuswatch jobs run` or the next ingest does that.")
             return
-        with pipeline(store, Scoring(), reporter=TERMINAL) as steps:
+        with Pipeline(store, Scoring(), reporter=TERMINAL) as steps:
             steps.resume()
 
 

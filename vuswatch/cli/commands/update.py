@@ -13,7 +13,7 @@ from vuswatch.choosing import Scoring
 from vuswatch.cli import options
 from vuswatch.cli.output import TERMINAL, JsonOption, note
 from vuswatch.cli.reports import print_release
-from vuswatch.pipeline import pipeline
+from vuswatch.pipeline import Pipeline
 from vuswatch_core import logs
 from vuswatch_core.metrics.exporter import exporting, write_textfile
 from vuswatch_core.store.database import open_store
@@ -58,7 +58,7 @@ def update(
     scoring = Scoring(model=model, filter=text_filter, sentence_model=sentence_model, score=score, wait=wait)
     with (
         open_store(if_missing="temporary" if dry_run else "create") as store,
-        pipeline(store, scoring, reporter=TERMINAL) as steps,
+        Pipeline(store, scoring, reporter=TERMINAL) as steps,
     ):
         try:
             result = watching.check(steps, wanted, how, partial(steps.choose_model, load=not dry_run))
@@ -103,6 +103,6 @@ def watch(
         suppress(KeyboardInterrupt),
         open_store() as store,
         exporting(store),
-        pipeline(store, Scoring(model=model, score=score), reporter=watching.log_reporter()) as steps,
+        Pipeline(store, Scoring(model=model, score=score), reporter=watching.log_reporter()) as steps,
     ):
         watching.watch(steps, Wanted(_FORMATS[source]), how, every)
