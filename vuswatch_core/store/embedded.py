@@ -35,6 +35,13 @@ _OPTIONS = {
     "unix_socket_directories": ".",  # the data folder, in which the server runs
     "shared_buffers": "1GB",  # the rows of the largest genes lie on some 80,000 pages. Only what is used takes memory
     "max_wal_size": "4GB",
+    # A load is one process. These let the server's other processes do more of its writing, on another core.
+    "wal_buffers": "64MB",
+    "wal_writer_delay": "10ms",
+    "wal_writer_flush_after": "64MB",
+    "bgwriter_delay": "10ms",
+    "bgwriter_lru_maxpages": "1000",
+    "bgwriter_flush_after": "0",
     "wal_level": "minimal",
     "max_wal_senders": "0",
     "autovacuum_naptime": "10s",  # the server may run for under a minute a week
