@@ -18,6 +18,7 @@ _LONGEST_SENTENCE = 450
 _LONGEST_BASE = 1300
 """In characters. What is added must still fall within the tokens that the model reads."""
 _MOST_SENTENCES = 7
+_MADE_UP_SHARE = 0.35
 _MOST_POINTS_OF_A_BASE = 12
 _REPEAT_WORTH = 0.3
 """Evidence of a type that the summary already has still adds this share of its points, so that more is never less."""
@@ -115,7 +116,7 @@ class Composer:
         by_type: dict[EvidenceType, float] = {}
         made_up_points = 0.0
         for _ in range(self._random.randint(2, _MOST_SENTENCES)):
-            if self._random.random() < 0.2:
+            if self._random.random() < _MADE_UP_SHARE:
                 if (made_up := graded.sentence(self._random)).type not in by_type:
                     sentences.append(made_up.text)
                     by_type[made_up.type] = made_up.points

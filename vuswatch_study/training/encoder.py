@@ -12,19 +12,20 @@ from typing import Any
 import numpy as np
 import torch
 import transformers
-from peft import LoraConfig, get_peft_model, get_peft_model_state_dict
+from peft import LoraConfig, get_peft_model, get_peft_model_state_dict, set_peft_model_state_dict
 from safetensors import SafetensorError
-from safetensors.torch import save_file
+from safetensors.torch import load_file, save_file
 
 from vuswatch_core.errors import UserError
-from vuswatch_core.model.checkpoint import MAX_TOKENS
+from vuswatch_core.model.checkpoint import MAX_TOKENS, read_json
 from vuswatch_core.model.engine.device import choose_device
 from vuswatch_core.model.engine.kernels import has_bf16
+from vuswatch_core.model.engine.memory import tune_memory
 from vuswatch_core.model.engine.threads import single_core_threads, thread_count
 from vuswatch_core.progress import Progress
 from vuswatch_study.training.metrics import Matrix
 from vuswatch_study.training.recipe import Tuning
-from vuswatch_study.training.run import find_base, has_safetensors
+from vuswatch_study.training.run import ADAPTER_WEIGHTS, find_adapter, find_base, has_safetensors
 
 _PREDICT_BATCH = 16
 # On a CPU, fused attention's backward pass is slower than plain products, and dropout in attention is slow too.
@@ -102,7 +103,7 @@ class Encoder:
     def save(self, folder: Path, adapter_only: bool = False) -> None:
         if adapter_only:
             weights = get_peft_model_state_dict(self.model, save_embedding_layers=False)
-            save_file(weights, folder / "adapter_model.safetensors", metadata={"format": "pt"})
+            save_file(weights, folder / ADAPTER_WEIGHTS, metadata={"format": "pt"})
             settings = {**self.model.peft_config["default"].to_dict(), "inference_mode": True}
             (folder / "adapter_config.json").write_text(json.dumps(settings, indent=2, default=sorted) + "\n")
             self.model.config.save_pretrained(folder)
@@ -115,11 +116,25 @@ class Encoder:
             copymode(folder / "config.json", path)
 
 
+def _load_adapter(model: Any, name: str) -> None:
+    folder = find_adapter(name)
+    earlier = read_json(folder / "adapter_config.json")
+    base, rank = earlier.get("base_model_name_or_path"), earlier.get("r")
+    lora = getattr(model, "peft_config", {}).get("default")
+    if not lora or (lora.base_model_name_or_path, lora.r) != (base, rank):
+        raise UserError(f"to go on from {name}, give `--base {base} --lora-rank {rank}`, as it was trained with")
+    try:
+        set_peft_model_state_dict(model, load_file(folder / ADAPTER_WEIGHTS))
+    except SafetensorError as error:
+        raise UserError(f"cannot read the weights of {name}: {error}") from error
+
+
 def load_encoder(tuning: Tuning, names: Sequence[str]) -> Encoder:
     folder = find_base(tuning.base)
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     torch.manual_seed(tuning.seed)
+    tune_memory()
     device = choose_device()
     try:
         tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
@@ -148,5 +163,7 @@ def load_encoder(tuning: Tuning, names: Sequence[str]) -> Encoder:
         )
         model = get_peft_model(model, lora, revision=None if local else folder.name)
         model.peft_config["default"].base_model_name_or_path = str(folder) if local else tuning.base
+    if tuning.start_from:
+        _load_adapter(model, tuning.start_from)
     whole = has_safetensors(folder) and all(key.startswith("classifier") for key in loading["missing_keys"])
     return Encoder(model=model.to(device), tokenizer=tokenizer, max_tokens=min(MAX_TOKENS, room), whole_base=whole)

@@ -1,8 +1,9 @@
 """The training loop. It saves its state as it goes, and the same command carries on after a kill."""
 
 import json
+import math
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, chain, combinations
 from pathlib import Path
 from random import Random
@@ -22,8 +23,10 @@ _POOL = 12
 _WARM_UP = 0.06
 _HEAD_RATE = 1e-3
 """A new head starts from noise, and would barely move at the rate that suits pretrained weights."""
-_PAIR_WEIGHT = 0.3
-"""Of the error in a minimal pair's difference in log-odds, beside the cross-entropy."""
+_PAIR_WEIGHT = 0.5
+"""Of the error in a minimal pair's difference in log-odds, beside one text's cross-entropy."""
+_CPU_PART_CHARACTERS = 5_000
+"""A CPU takes a batch in parts that fit its cache, which is over twice as fast."""
 
 Item = tuple[str, Sequence[float]]
 """A text and its target probabilities."""
@@ -31,16 +34,31 @@ Group = Sequence[Item]
 """One example: a lone item, or the items of minimal pairs, which must share a batch."""
 
 
+def _longest(group: Group) -> int:
+    return max(len(text) for text, _ in group)
+
+
 def _batches(groups: list[Group], tuning: Tuning) -> list[list[Group]]:
     random, size = Random(tuning.seed), tuning.batch_size
     random.shuffle(groups)
     batches = []
     for start in range(0, len(groups), size * _POOL):
-        pool = sorted(groups[start : start + size * _POOL], key=lambda group: max(len(text) for text, _ in group))
+        pool = sorted(groups[start : start + size * _POOL], key=_longest)
         cut = [pool[first : first + size] for first in range(0, len(pool), size)]
         random.shuffle(cut)
         batches += cut
     return batches
+
+
+def _parts(batch: list[Group], characters: float) -> Iterator[list[Group]]:
+    """Runs of whole groups, each of about so many characters."""
+    part: list[Group] = []
+    for group in batch:
+        if sum(len(each) * _longest(each) for each in part) >= characters:
+            yield part
+            part = []
+        part.append(group)
+    yield part
 
 
 def _log_odds_of_first_class(logits: torch.Tensor) -> torch.Tensor:
@@ -48,9 +66,9 @@ def _log_odds_of_first_class(logits: torch.Tensor) -> torch.Tensor:
 
 
 def _loss(logits: torch.Tensor, batch: Sequence[Group]) -> torch.Tensor:
-    """Cross-entropy barely tells 0.001 from 0.01, so the texts of a group must also differ by the right log-odds."""
+    """A sum. Cross-entropy barely tells 0.001 from 0.01, so a group's texts must also differ by the right log-odds."""
     targets = logits.new_tensor([target for group in batch for _, target in group])
-    loss = torch.nn.functional.cross_entropy(logits, targets)
+    loss = torch.nn.functional.cross_entropy(logits, targets, reduction="sum")
     ends = accumulate(map(len, batch))
     pairs = [
         pair for group, end in zip(batch, ends, strict=True) for pair in combinations(range(end - len(group), end), 2)
@@ -59,8 +77,8 @@ def _loss(logits: torch.Tensor, batch: Sequence[Group]) -> torch.Tensor:
         return loss
     first, second = torch.tensor(pairs, device=logits.device).T
     found, wanted = _log_odds_of_first_class(logits), _log_odds_of_first_class(targets.log())
-    error = torch.nn.functional.smooth_l1_loss(found[first] - found[second], wanted[first] - wanted[second])
-    return loss + _PAIR_WEIGHT * error
+    gaps = found[first] - found[second], wanted[first] - wanted[second]
+    return loss + _PAIR_WEIGHT * torch.nn.functional.smooth_l1_loss(*gaps, reduction="sum")
 
 
 def _state_file(folder: Path, items: Iterable[Item], tuning: Tuning) -> Path:
@@ -102,15 +120,15 @@ def finetune(
             progress(step, len(batches))
             torch.manual_seed(tuning.seed + step)
             schedule = min((step + 1) / (_WARM_UP * len(batches)), 1 - step / len(batches))
-            for part, rate in zip(optimizer.param_groups, rates, strict=True):
-                part["lr"] = rate * schedule
-            texts = [text for group in batches[step] for text, _ in group]
-            with encoder.bf16_if_fast():
-                logits = encoder.forward(texts, tuning.max_tokens)
-            loss = _loss(logits, batches[step])
-            if not loss.isfinite():
-                raise UserError(f"training diverged at step {step}: lower `--learning-rate`")
-            loss.backward()
+            for parameters, rate in zip(optimizer.param_groups, rates, strict=True):
+                parameters["lr"] = rate * schedule
+            for part in _parts(batches[step], _CPU_PART_CHARACTERS if model.device.type == "cpu" else math.inf):
+                with encoder.bf16_if_fast():
+                    logits = encoder.forward([text for group in part for text, _ in group], tuning.max_tokens)
+                loss = _loss(logits, part) / sum(map(len, batches[step]))
+                if not loss.isfinite():
+                    raise UserError(f"training diverged at step {step}: lower `--learning-rate`")
+                loss.backward()
             torch.nn.utils.clip_grad_norm_(tuned.values(), 1.0)
             optimizer.step()
             optimizer.zero_grad()

@@ -68,6 +68,7 @@ def _write(kind: Kind, wording_seed: int, random: Random) -> Graded:
     wording = Random(wording_seed)
     slots |= made_up.variant_names(wording)
     text = made_up.fill(wording.choice(kind["phrases"].splitlines()), slots, wording)
+    text = text.replace(" ,", ",").replace(",,", ",").replace(",.", ".")
     return Graded(text=text, type=EvidenceType(kind["type"]), points=worth)
 
 

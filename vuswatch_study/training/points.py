@@ -17,12 +17,25 @@ _STAND_ALONE = -12
 """A stand-alone frequency outweighs any other evidence, which the scale's -8 would not."""
 _SUREST = 10
 """Log-odds bend towards this, so that more evidence always scores higher and no score rounds to 0 or 1."""
+_RARE_OR_PREDICTED = ("PM2", "PP3")
+_VERY_STRONG = 8
+
+
+def _worth(code: Code) -> int:
+    """Prose such as "reported in patients" is read at the least that it can mean, and so counts double.
+
+    Laboratories call a variant P/LP about half the time at two such points, beyond rarity and predictions.
+    """
+    if code.strength is Strength.STAND_ALONE:
+        return _STAND_ALONE
+    if code.stated or code.points < 0 or code.code in _RARE_OR_PREDICTED:
+        return code.points
+    return min(2 * code.points, _VERY_STRONG)
 
 
 def of_codes(codes: Iterable[Code]) -> int:
     """Each code counts once, at its strongest."""
-    counted = without_doubles(strongest(codes))
-    return sum(_STAND_ALONE if code.strength is Strength.STAND_ALONE else code.points for code in counted)
+    return sum(map(_worth, without_doubles(strongest(codes))))
 
 
 def within_class(points: float, label: Label) -> float:

@@ -25,6 +25,8 @@ class Tuning:
     lora_rank: int = 0
     """0 tunes every weight."""
     seed: int = 0
+    start_from: str | None = None
+    """An adapter to go on training: `starter`, or a folder that `--adapter-only` wrote."""
 
     @property
     def rate(self) -> float:

@@ -9,9 +9,11 @@ from filelock import FileLock, Timeout
 from huggingface_hub import hf_hub_download
 
 from vuswatch_core.errors import UserError
-from vuswatch_core.model.checkpoint import download, read_json
+from vuswatch_core.model.checkpoint import STARTER, STARTER_FOLDER, download, read_json
 from vuswatch_core.progress import Reporter as Reporter
+from vuswatch_study.training.split import RECORD
 
+ADAPTER_WEIGHTS = "adapter_model.safetensors"
 _PYTORCH_WEIGHTS = "pytorch_model.bin"
 _FAMILIES = ("bert", "roberta", "xlm-roberta")
 UNFINISHED = ".unfinished"
@@ -52,6 +54,13 @@ def _fetch_pytorch_weights(name: str, folder: Path) -> None:
         hf_hub_download(name, _PYTORCH_WEIGHTS, revision=folder.name)
     except Exception as error:  # The hub's client lets its HTTP library's own errors through.
         raise UserError(f"the hub gave neither model.safetensors nor {_PYTORCH_WEIGHTS}") from error
+
+
+def find_adapter(name: str) -> Path:
+    folder = STARTER_FOLDER if name == STARTER else Path(name).expanduser()
+    if not all((folder / file).is_file() for file in (ADAPTER_WEIGHTS, "adapter_config.json", RECORD)):
+        raise UserError(f"`--from` takes `starter` or a folder from `train --adapter-only`, not {name}")
+    return folder
 
 
 def find_base(name: str) -> Path:

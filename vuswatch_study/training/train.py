@@ -25,7 +25,8 @@ from vuswatch_study.training.labelled import LABELS, Labelled
 from vuswatch_study.training.metrics import Classes, Matrix, classes, measure
 from vuswatch_study.training.mixture import draw_examples
 from vuswatch_study.training.recipe import Recipe
-from vuswatch_study.training.split import RECORD, Side, group, side
+from vuswatch_study.training.run import find_adapter
+from vuswatch_study.training.split import RECORD, SeenGenes, Side, group, read_seen_genes, side
 
 _MOST_MEASURED = 20_000
 _MOST_FOR_BASELINE = 100_000
@@ -41,6 +42,8 @@ def train(rows: Sequence[Labelled], recipe: Recipe, folder: Path, reporter: Repo
         raise UserError("`--adapter-only` needs `--lora-rank`, and a whole base in safetensors, pooler included")
     with reporter.progress("Preparing") as progress:
         ready, unscored = corpus.examples(rows, preparer, progress)
+    earlier = read_seen_genes(find_adapter(tuning.start_from)) if tuning.start_from else None
+    earlier = earlier or SeenGenes(trained=frozenset(), calibrated=frozenset())
     sides: dict[Side, list[Example]] = {name: [] for name in Side}
     for example in ready:
         sides[side(example.row, tuning.seed, recipe.held_out)].append(example)
@@ -63,8 +66,8 @@ def train(rows: Sequence[Labelled], recipe: Recipe, folder: Path, reporter: Repo
         settings = {**asdict(tuning), **asdict(recipe), "steps": steps, "learning_rate": tuning.rate}
     del settings["tuning"]
 
-    calibration = _for_measuring(sides[Side.CALIBRATION])
-    tests = _for_measuring(sides[Side.TEST] + sides[Side.HELD_OUT])
+    calibration = _for_measuring([each for each in sides[Side.CALIBRATION] if group(each.row) not in earlier.trained])
+    tests = _for_measuring([each for each in sides[Side.TEST] + sides[Side.HELD_OUT] if each.row not in earlier])
     with reporter.progress("Calibrating and testing") as progress:
         logits = encoder.logits([example.evidence for example in calibration + tests], progress)
     fitted = calibrate(logits[: len(calibration)], _truth(calibration))
@@ -85,8 +88,8 @@ def train(rows: Sequence[Labelled], recipe: Recipe, folder: Path, reporter: Repo
             tests, fitted.probabilities(logits[len(calibration) :]), training + corpus.without_duplicates(calibration)
         ),
         "groups": {
-            name: "|".join(sorted({group(example.row) for example in sides[name]}))
-            for name in (Side.TRAIN, Side.CALIBRATION)
+            name: "|".join(sorted({group(example.row) for example in sides[name]} | before - {""}))
+            for name, before in ((Side.TRAIN, earlier.trained), (Side.CALIBRATION, earlier.calibrated))
         },
     }
     (folder / RECORD).write_text(json.dumps(record, indent=2, default=str) + "\n")

@@ -69,6 +69,26 @@ def test_a_killed_run_resumes_to_the_same_weights(rows, tiny_bases, tmp_path, mo
     assert all(np.array_equal(whole[name], resumed[name]) for name in whole)
 
 
+def test_training_goes_on_from_an_adapter_and_never_tests_on_its_genes(rows, tiny_bases, tmp_path):
+    tuning = Tuning(str(tiny_bases["bert"]), steps=5, learning_rate=0.01, lora_rank=4)
+    run(rows, Recipe(tuning, adapter_only=True), tmp_path / "first")
+    # Another seed splits the genes differently, and so small a rate leaves the adapter as it was.
+    onward = replace(tuning, steps=1, learning_rate=1e-9, seed=1, start_from=str(tmp_path / "first"))
+    record = run(rows, Recipe(onward, adapter_only=True), tmp_path / "second")
+
+    first, second = (load_file(tmp_path / name / "adapter_model.safetensors") for name in ("first", "second"))
+    assert all(np.allclose(first[name], second[name], atol=1e-6) for name in first if "lora" in name)
+    seen = read_seen_genes(tmp_path / "second")
+    assert read_seen_genes(tmp_path / "first").trained < seen.trained
+    unseen, _ = corpus.examples([row for row in rows if row not in seen], Preparer())
+    assert record["test"]["all"]["model"]["n"] == len(unseen)
+
+    with pytest.raises(UserError, match="--lora-rank 4"):
+        run(rows, Recipe(replace(onward, lora_rank=0)), tmp_path / "other rank")
+    with pytest.raises(UserError, match="--adapter-only"):
+        run(rows, Recipe(replace(onward, start_from=tuning.base)), tmp_path / "no adapter")
+
+
 def test_a_missing_class_is_named(rows, tiny_bases, tmp_path):
     with pytest.raises(UserError, match="no B/LB summary"):
         run([row for row in rows if row.label != "B/LB"], Recipe(Tuning(str(tiny_bases["bert"]))), tmp_path)

@@ -7,6 +7,7 @@ import torch
 
 from vuswatch_core.clinvar.vocabulary import Label
 from vuswatch_core.errors import UserError
+from vuswatch_core.text.acmg import Code, Strength
 from vuswatch_core.text.prepare import Preparer
 from vuswatch_study.training import corpus, finetune, graded, points
 from vuswatch_study.training.composed import Composer
@@ -42,6 +43,12 @@ def test_more_points_always_score_higher_and_six_reach_pathogenic():
 def test_points_never_overrule_the_submitters_class(stated):
     for place, label in enumerate(Label):
         assert points.probabilities(points.within_class(stated, label))[place] > 0.5
+
+
+@pytest.mark.parametrize(("code", "worth"), [("PS4", 2), ("PM2", 1), ("PP3", 1), ("BP4", -1)])
+def test_only_inferred_evidence_beyond_rarity_and_predictions_counts_double(code, worth):
+    assert points.of_codes([Code(code, Strength.SUPPORTING, stated=False)]) == worth
+    assert abs(points.of_codes([Code(code, Strength.SUPPORTING, stated=True)])) == 1
 
 
 def test_a_composed_summary_is_worth_the_sum_of_its_sentences(composer):
@@ -89,3 +96,12 @@ def test_a_pair_in_the_wrong_order_is_penalised_however_low_both_score():
     apart, together = [[("a", fewer)], [("b", more)]], [[("a", fewer), ("b", more)]]
     assert finetune._loss(swapped, together) > finetune._loss(swapped, apart) + 0.2
     assert finetune._loss(swapped.flip(0), together) == pytest.approx(finetune._loss(swapped.flip(0), apart))
+
+
+def test_a_batch_in_parts_has_the_loss_of_the_whole():
+    random = Random(0)
+    batch = [[("x" * random.randint(5, 50), points.probabilities(n + k)) for k in range(1 + n % 3)] for n in range(12)]
+    logits, parts = torch.randn(sum(map(len, batch)), 3), list(finetune._parts(batch, 100))
+    assert len(parts) > 2 and [group for part in parts for group in part] == batch
+    shares = logits.split([sum(map(len, part)) for part in parts])
+    assert sum(map(finetune._loss, shares, parts)) == pytest.approx(finetune._loss(logits, batch))

@@ -58,6 +58,7 @@ def train(
     max_tokens: Annotated[int, typer.Option(min=8, max=512, help="Where training cuts a text.")] = Tuning.max_tokens,
     lora_rank: Annotated[int, typer.Option(min=0, max=256, help="Tune with LoRA of this rank. 0: every weight.")] = 0,
     adapter_only: Annotated[bool, typer.Option("--adapter-only", help="Save the LoRA adapter, unmerged.")] = False,
+    start_from: Annotated[str | None, typer.Option("--from", help="An adapter to go on training.")] = None,
     drop_sentences: Annotated[float, typer.Option(min=0, max=0.9, help="Chance of dropping each sentence.")] = 0,
     distil: Annotated[float, typer.Option(min=0, max=1, help="Share of each target taken from TF-IDF.")] = 0,
     made_up: Annotated[float, typer.Option(min=0, max=0.9, help="Share of examples that are made up.")] = 0,
@@ -79,6 +80,7 @@ def train(
         max_tokens=max_tokens,
         lora_rank=lora_rank,
         seed=seed,
+        start_from=start_from,
     )
     held_out = tuple(hold_out.upper().replace(",", " ").split())
     recipe = Recipe(
