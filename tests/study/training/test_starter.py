@@ -60,8 +60,6 @@ def outcomes(starter, unseen):
     return {row["check"]: row["outcome"] for row in results}
 
 
-@pytest.mark.parametrize(
-    "check", [pytest.param(check, marks=MISSED) if check == "controls" else check for check in behaviour.CHECKS]
-)
+@pytest.mark.parametrize("check", behaviour.CHECKS)
 def test_starter_weighs_evidence(outcomes, check):
     assert outcomes[check] == "met"
