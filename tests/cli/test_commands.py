@@ -71,6 +71,8 @@ def test_reading_commands(cli, store, tmp_path):
         (["ingest", "x", "--release-date", "1/2/25"], "--release-date"),
         (["show", "99999999999999"], "not a VariationID"),
         (["rank", "--panel", "nobody"], "nobody"),
+        (["rank", "--panel", ""], "no panel named ''"),
+        (["alerts", "--panel", ""], "no panel named ''"),
         (["worker"], "VUSWATCH_BROKER_URL"),
     ],
 )

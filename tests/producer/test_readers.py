@@ -23,6 +23,17 @@ def read(path):
     return [submission for _, submission in read_release(path)]
 
 
+@pytest.mark.parametrize("name", ["a.xml", "a.xml.gz"])
+@pytest.mark.parametrize("chunk_bytes", [700, 4096])
+def test_a_file_of_many_chunks_is_read_whole_and_says_how_far_it_is(tmp_path, monkeypatch, name, chunk_bytes):
+    path = vcv(tmp_path / name, "2025-01-01", [sub(number, number) for number in range(1, 400)])
+    whole = read(path)
+    monkeypatch.setattr(releases, "CHUNK_BYTES", chunk_bytes)
+    assert read(path) == whole and len(whole) == 399
+    with open_release(path) as file:
+        assert sum(map(len, file.batches())) == 399 and file.position() == file.size > chunk_bytes
+
+
 def test_the_formats_agree(tmp_path):
     paths = (
         vcv(tmp_path / "a", "2025-01-01", SUBS),

@@ -56,6 +56,13 @@ def test_a_panel_made_before_any_release_matches_as_releases_come(store, db, tmp
     assert (watched(db), db.execute("select * from watched_gene").fetchall()) == ([], [])
 
 
+def test_a_gene_that_its_candidates_leave_is_lost_with_that_very_release(store, db, tmp_path):
+    ingest(store, vcv(tmp_path / "1.xml", "2025-01-01", SUBS))
+    panel = add(db, "AARS1", "BRCA1")
+    ingest(store, vcv(tmp_path / "2.xml", "2025-01-08", [*SUBS[:3], replace(SUBS[3], genes=("OTHER1",))]))
+    assert (describe(db, panel)["genes"], describe(db, panel)["unmatched"]) == (["BRCA1"], ["AARS1"])
+
+
 def test_what_a_panel_watches_comes_into_scope(store, db, tmp_path):
     load(store, vcv(tmp_path / "1.xml", "2025-01-01", SUBS), genes=frozenset({"AARS1"}))
     add(db, "BRCA1")

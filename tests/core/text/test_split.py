@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 
 from vuswatch_core.text.split import spans
@@ -27,3 +30,12 @@ def test_sentences_break_at_the_marks(marked):
     text = marked.replace("|", "")
     expected = [part.strip().replace("_x000D_", "").replace("&nbsp;", "") for part in marked.split("|")]
     assert [text[start:end] for start, end in spans(text)] == expected
+
+
+def test_punkt_loads_without_the_statistics_that_nltk_would_import_and_leaves_them_importable():
+    script = (
+        "import sys; from vuswatch_core.text import split; split.load_punkt_quickly();"
+        "print(len(split.spans('It is rare. It is new.')), 'scipy.stats' in sys.modules, 'sklearn' in sys.modules);"
+        "import scipy.stats, sklearn.svm"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["2", "False", "False"]
