@@ -7,6 +7,7 @@ from safetensors.numpy import load_file, save_file
 from vuswatch_core.errors import UserError
 from vuswatch_core.model import sanity
 from vuswatch_core.model.checkpoint import STARTER_FOLDER, resolve
+from vuswatch_core.model.engine.two_passes import TOLERANCE
 from vuswatch_core.model.labels import observed_order
 from vuswatch_core.model.scorer import open_scorer
 
@@ -21,7 +22,8 @@ def test_bare_names_in_any_order_give_the_scores_of_the_named_model(starter, edi
     save_file(weights | shuffled, folder / "adapter_model.safetensors")
 
     sanity.check(scorer := open_scorer(resolve(str(folder))))
-    np.testing.assert_allclose(scorer.score(texts).probabilities, starter.score(texts).probabilities, atol=1e-5)
+    # In bf16, which texts get a second pass depends on what each scorer has seen before.
+    np.testing.assert_allclose(scorer.score(texts).probabilities, starter.score(texts).probabilities, atol=TOLERANCE)
     assert (f"LABEL_{outputs.index(0)} is P/LP" in caplog.text) == (outputs != [0, 1, 2])
 
 
