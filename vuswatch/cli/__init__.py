@@ -77,7 +77,9 @@ def _expected(error: Exception) -> tuple[str, int] | None:
 
 
 def main() -> None:
-    gc.set_threshold(1_000_000)  # at the default, collecting takes a fifth of the time of importing torch and NLTK
+    # At the default, collecting takes a fifth of the time of the imports. So the first collection waits until they end.
+    gc.set_threshold(1_000_000)
+    gc.callbacks.append(lambda phase, counts: gc.set_threshold(50_000))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
