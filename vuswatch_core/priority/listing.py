@@ -5,9 +5,8 @@ read in the order that was asked for, until the page is full.
 """
 
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from itertools import chain, islice
 from typing import Generic, TypeVar
 
 from psycopg.pq import TransactionStatus
@@ -27,6 +26,8 @@ Item = TypeVar("Item")
 FEW_ROWS = 3_000
 """If the planner expects fewer rows than this, they are counted and sorted. There can be three times as many."""
 _BATCH = 5_000
+_MOST_BY_INDEX = 100_000
+"""For more rows than this, the whole table is sorted."""
 _SAMPLE_ROWS = 50_000
 
 # Within any order, ties go by score. Rows with no score follow, by outlook.
@@ -199,18 +200,24 @@ def rows_of(connection: Connection, ids: Sequence[int], direction: Direction) ->
     return list(_rows(connection, ids, _parameters(connection, Filters(direction=direction), View()), 1))
 
 
+def _top_ids(connection: Connection, filters: Filters, parameters: Row, wanted: int) -> tuple[list[int], bool]:
+    """At least the first `wanted` ids, if there are so many, and whether they are all that pass."""
+    few = _few_pass(connection, parameters)
+    connection.execute(_SQL["planner_settings"], {"in_index_order": not few})
+    ids = _ids(connection, "passing", parameters) if few else _first_ids(connection, parameters, wanted)
+    if whole := few or len(ids) < wanted:
+        ids += _unranked_ids(connection, filters, parameters)
+    connection.execute(_SQL["planner_settings"], {"in_index_order": True})
+    return ids, whole
+
+
 def page(connection: Connection, filters: Filters, view: View, limit: int, offset: int = 0) -> Page[QueueRow]:
     end = offset + limit
     with one_snapshot(connection):
         parameters = _parameters(connection, filters, view)
-        few = _few_pass(connection, parameters)
-        connection.execute(_SQL["planner_settings"], {"in_index_order": not few})
-        ids = _ids(connection, "passing", parameters) if few else _first_ids(connection, parameters, end + 1)
-        if few or len(ids) <= end:
-            ids += _unranked_ids(connection, filters, parameters)
-        connection.execute(_SQL["planner_settings"], {"in_index_order": True})
+        ids, whole = _top_ids(connection, filters, parameters, end + 1)
         rows = list(_rows(connection, ids[offset:end], parameters, offset + 1))
-    return Page(rows=rows, more=len(ids) > end, total=len(ids) if few or len(ids) <= end else None)
+    return Page(rows=rows, more=len(ids) > end, total=len(ids) if whole else None)
 
 
 def count_by_decision(connection: Connection, filters: Filters, view: View) -> dict[str, int]:
@@ -227,18 +234,16 @@ def listed(
     connection: Connection, filters: Filters, view: View, limit: int | None = None
 ) -> Generator[QueueRow, None, None]:
     """Every row that passes, in order. `rank` counts the rows given."""
-    if limit is not None and limit <= _BATCH:
-        yield from page(connection, filters, view, limit).rows
-        return
     with one_snapshot(connection):
-        parameters = _parameters(connection, filters, view) | {"limit": limit}
-        with closing(stream(connection, _SQL["passing"], parameters)) as passing:
-            ranked_ids = (row["variation_id"] for row in passing)
-            ids = islice(chain(ranked_ids, _unranked_ids(connection, filters, parameters)), limit)
-            given = 0
-            while batch := list(islice(ids, _BATCH)):
-                yield from _rows(connection, batch, parameters, given + 1)
-                given += len(batch)
+        parameters = _parameters(connection, filters, view)
+        if limit is not None and limit <= _MOST_BY_INDEX:
+            ids, _ = _top_ids(connection, filters, parameters, limit)
+        else:
+            ids = [row["variation_id"] for row in stream(connection, _SQL["passing"], parameters | {"limit": limit})]
+            ids += _unranked_ids(connection, filters, parameters)
+        ids = ids[:limit]
+        for start in range(0, len(ids), _BATCH):
+            yield from _rows(connection, ids[start : start + _BATCH], parameters, start + 1)
 
 
 def ranked(

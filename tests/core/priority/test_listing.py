@@ -81,3 +81,8 @@ def test_the_queries_for_a_large_table_give_the_rows_of_those_for_a_small_one(db
         pages = [listing.page(db, *case, 40, offset) for offset in (0, 40)]
         assert [row for page in pages for row in page.rows] == whole
         assert not pages[-1].more and pages[0].total in (len(whole), None)
+    monkeypatch.setattr(listing, "_BATCH", 7)
+    for most_by_index in (0, 100):
+        monkeypatch.setattr(listing, "_MOST_BY_INDEX", most_by_index)
+        for case, whole in zip(cases, expected, strict=True):
+            assert list(listing.listed(db, *case, 17)) == whole[:17]
