@@ -7,7 +7,6 @@ from safetensors.numpy import load_file, save_file
 from vuswatch_core.errors import UserError
 from vuswatch_core.model import sanity
 from vuswatch_core.model.checkpoint import STARTER_FOLDER, resolve
-from vuswatch_core.model.engine.two_passes import TOLERANCE
 from vuswatch_core.model.labels import observed_order
 from vuswatch_core.model.scorer import open_scorer
 
@@ -15,15 +14,16 @@ BARE = {str(index): f"LABEL_{index}" for index in range(3)}
 
 
 @pytest.mark.parametrize("outputs", [[0, 1, 2], [2, 1, 0], [1, 2, 0]])
-def test_bare_names_in_any_order_give_the_scores_of_the_named_model(starter, edited, texts, caplog, outputs):
+def test_bare_names_in_any_order_give_the_scores_of_the_named_model(edited, texts, caplog, monkeypatch, outputs):
+    monkeypatch.setenv("VUSWATCH_PRECISION", "fp32")  # a rounded score depends a little on the texts scored before it
     folder = edited(STARTER_FOLDER, id2label=BARE)
     weights = load_file(folder / "adapter_model.safetensors")
     shuffled = {name: value[outputs] for name, value in weights.items() if "classifier" in name}
     save_file(weights | shuffled, folder / "adapter_model.safetensors")
 
     sanity.check(scorer := open_scorer(resolve(str(folder))))
-    # In bf16, which texts get a second pass depends on what each scorer has seen before.
-    np.testing.assert_allclose(scorer.score(texts).probabilities, starter.score(texts).probabilities, atol=TOLERANCE)
+    starter = open_scorer(resolve("starter"))
+    np.testing.assert_allclose(scorer.score(texts).probabilities, starter.score(texts).probabilities, atol=1e-5)
     assert (f"LABEL_{outputs.index(0)} is P/LP" in caplog.text) == (outputs != [0, 1, 2])
 
 

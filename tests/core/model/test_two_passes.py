@@ -41,7 +41,7 @@ def test_a_sharp_model_stays_within_tolerance_because_unsure_texts_are_scored_ag
     checkpoint = resolve("starter")
     packed = tokens(checkpoint, [p.evidence for p in Preparer().prepare(rows) if p.evidence])
     exact = Engine(checkpoint, "fp32").probabilities(packed)
-    for precision, least_sure in [("int8", 0.6), ("bf16", 0.6)] if kernels.has_bf16() else [("int8", 0.85)]:
+    for precision, least_sure in [("int8", 0.85), *([("bf16", 0.6)] if kernels.has_bf16() else [])]:
         found = Engine(checkpoint, precision, on_miss=pytest.fail).probabilities(packed)
         assert np.abs(found - exact).max() < TOLERANCE
         unsure, again = exact.max(1) < least_sure, np.abs(np.log(found / exact)).max(1) < 1e-4
