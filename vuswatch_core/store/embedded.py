@@ -33,7 +33,7 @@ _OPTIONS = {
     "listen_addresses": "",
     "port": postmaster.PORT,
     "unix_socket_directories": ".",  # the data folder, in which the server runs
-    "shared_buffers": "1GB",  # the rows of the largest genes lie on some 80,000 pages. Only what is used takes memory
+    "shared_buffers": "1GB",  # the rows of a large gene are spread over many pages. Only what is used takes memory
     "max_wal_size": "4GB",
     # A load is one process. These let the server's other processes do more of its writing, on another core.
     "wal_buffers": "64MB",
