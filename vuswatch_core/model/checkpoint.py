@@ -17,6 +17,7 @@ from vuswatch_core.model.labels import PAPER_ORDER, named_order
 DEFAULT_MODEL = "weijiang99/clinvarbert"
 STARTER = "starter"
 STARTER_FOLDER = Path(__file__).with_name(STARTER)
+ADAPTER_WEIGHTS = "adapter_model.safetensors"
 MAX_TOKENS = 512
 HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?", re.ASCII)
 
@@ -28,7 +29,7 @@ _HUB_FILES = [
     "model*.safetensors",
     "model.safetensors.index.json",
     "adapter_config.json",
-    "adapter_model.safetensors",
+    ADAPTER_WEIGHTS,
 ]
 # Only the settings that change a score without changing a weight: the others differ by the version that saved them.
 _SCORING_SETTINGS = ("model_type", "hidden_act", "num_attention_heads", "num_hidden_layers", "layer_norm_eps")
@@ -150,7 +151,7 @@ def _resolve(name: str, revision: str | None, offline: bool) -> Checkpoint:
         config = {**read_json(base / "config.json"), "id2label": None}
     if not config:
         raise UserError("it has no config.json")
-    weights = [*weight_files(base), *([own / "adapter_model.safetensors"] if lora else [])]
+    weights = [*weight_files(base), *([own / ADAPTER_WEIGHTS] if lora else [])]
     if not _has_head(weights):
         raise UserError("it has no three-class head" + ("" if lora else _HEAD_ADVICE.format(shlex.quote(name))))
     named = named_order(config["id2label"]) if config.get("id2label") else None

@@ -17,7 +17,7 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
 from vuswatch_core.errors import UserError
-from vuswatch_core.model.checkpoint import MAX_TOKENS, read_json
+from vuswatch_core.model.checkpoint import ADAPTER_WEIGHTS, MAX_TOKENS, read_json
 from vuswatch_core.model.engine.device import choose_device
 from vuswatch_core.model.engine.kernels import has_bf16
 from vuswatch_core.model.engine.memory import tune_memory
@@ -25,7 +25,7 @@ from vuswatch_core.model.engine.threads import single_core_threads, thread_count
 from vuswatch_core.progress import Progress
 from vuswatch_study.training.metrics import Matrix
 from vuswatch_study.training.recipe import Tuning
-from vuswatch_study.training.run import ADAPTER_WEIGHTS, find_adapter, find_base, has_safetensors
+from vuswatch_study.training.run import find_adapter, find_base, has_safetensors
 
 _PREDICT_BATCH = 16
 # On a CPU, fused attention's backward pass is slower than plain products, and dropout in attention is slow too.

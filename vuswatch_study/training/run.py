@@ -9,11 +9,10 @@ from filelock import FileLock, Timeout
 from huggingface_hub import hf_hub_download
 
 from vuswatch_core.errors import UserError
-from vuswatch_core.model.checkpoint import STARTER, STARTER_FOLDER, download, read_json
+from vuswatch_core.model.checkpoint import ADAPTER_WEIGHTS, STARTER, STARTER_FOLDER, download, read_json
 from vuswatch_core.progress import Reporter as Reporter
 from vuswatch_study.training.split import RECORD
 
-ADAPTER_WEIGHTS = "adapter_model.safetensors"
 _PYTORCH_WEIGHTS = "pytorch_model.bin"
 _FAMILIES = ("bert", "roberta", "xlm-roberta")
 UNFINISHED = ".unfinished"

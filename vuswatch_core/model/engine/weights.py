@@ -9,7 +9,7 @@ from safetensors.torch import load_file
 from torch import Tensor
 
 from vuswatch_core.errors import UserError
-from vuswatch_core.model.checkpoint import Checkpoint, read_json, weight_files
+from vuswatch_core.model.checkpoint import ADAPTER_WEIGHTS, Checkpoint, read_json, weight_files
 
 _VARIANTS = ("use_dora", "rank_pattern", "alpha_pattern", "lora_bias", "fan_in_fan_out", "alora_invocation_tokens")
 
@@ -25,7 +25,7 @@ def read_weights(checkpoint: Checkpoint) -> dict[str, Tensor]:
     files = weight_files(checkpoint.folder)
     weights = {plain(name): tensor for file in files for name, tensor in load_file(file).items()}
     if checkpoint.adapter:
-        adapter = load_file(checkpoint.adapter / "adapter_model.safetensors")
+        adapter = load_file(checkpoint.adapter / ADAPTER_WEIGHTS)
         scale = _scale(read_json(checkpoint.adapter / "adapter_config.json"))
         _merge(weights, {plain(name): tensor for name, tensor in adapter.items()}, scale)
     return weights
